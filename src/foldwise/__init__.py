@@ -1,0 +1,30 @@
+"""Cross-validation that is fast for penalized GLMs, works for any model, and reads its curve.
+
+Names load when first used, so that importing foldwise costs next to nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foldwise.errors import FoldwiseWarning as FoldwiseWarning
+    from foldwise.errors import InputError as InputError
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "errors": ["FoldwiseWarning", "InputError"],
+}
+_HOME = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"foldwise.{_HOME[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__
