@@ -9,10 +9,34 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foldwise.errors import FoldwiseWarning as FoldwiseWarning
     from foldwise.errors import InputError as InputError
+    from foldwise.folds import GroupKFold as GroupKFold
+    from foldwise.folds import Holdout as Holdout
+    from foldwise.folds import KFold as KFold
+    from foldwise.folds import LeaveOneGroupOut as LeaveOneGroupOut
+    from foldwise.folds import LeaveOneOut as LeaveOneOut
+    from foldwise.folds import RandomSubsampling as RandomSubsampling
+    from foldwise.folds import RebalancedLeaveOneOut as RebalancedLeaveOneOut
+    from foldwise.folds import StratifiedGroupKFold as StratifiedGroupKFold
+    from foldwise.folds import StratifiedKFold as StratifiedKFold
+    from foldwise.folds import TimeSeriesSplit as TimeSeriesSplit
+    from foldwise.metrics import Metric as Metric
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "folds": [
+        "GroupKFold",
+        "Holdout",
+        "KFold",
+        "LeaveOneGroupOut",
+        "LeaveOneOut",
+        "RandomSubsampling",
+        "RebalancedLeaveOneOut",
+        "StratifiedGroupKFold",
+        "StratifiedKFold",
+        "TimeSeriesSplit",
+    ],
+    "metrics": ["Metric"],
     "errors": ["FoldwiseWarning", "InputError"],
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}

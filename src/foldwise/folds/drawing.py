@@ -1,0 +1,61 @@
+"""Drawing random folds of even size and even class balance."""
+
+from numbers import Integral
+
+import numpy as np
+
+from foldwise.arrays import Ints
+from foldwise.errors import InputError
+from foldwise.folds.packing import pack_groups
+from foldwise.folds.plan import Partition
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name}={value!r} is not possible. Use a whole number, {least} or more.")
+
+
+def generator(seed: int) -> np.random.Generator:
+    check_count("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def draw_partition(
+    n_rows: int, n_folds: int, *, seed: int, repeats: int, strata: Ints | None, groups: Ints | None
+) -> Partition:
+    """Shuffled folds. `strata` and `groups` are codes from 0."""
+    check_count("folds", n_folds, 2)
+    check_count("repeats", repeats, 1)
+    units, kind = (n_rows, "row") if groups is None else (int(groups.max()) + 1, "group")
+    if n_folds > units:
+        remedy = f"Use at most {units} folds." if units > 1 else f"At least 2 {kind}s are needed."
+        counted = f"{units} {kind}{'' if units == 1 else 's'}"
+        raise InputError(f"Cannot make {n_folds} folds from {counted}. {remedy}")
+    random = generator(seed)
+    assignments = np.empty((repeats, n_rows), dtype=np.intp)
+    for folds in assignments:
+        if groups is None:
+            # Dealing like cards leaves every run of rows, and so every stratum, within one of even.
+            folds[shuffled_by_stratum(n_rows, strata, random)] = np.arange(n_rows) % n_folds
+        else:
+            folds[:] = pack_groups(groups, strata, n_folds, random)[groups]
+    return Partition(assignments, int(n_folds))
+
+
+def shuffled_by_stratum(n_rows: int, strata: Ints | None, random: np.random.Generator) -> Ints:
+    """The rows, one stratum after another, in random order within each."""
+    order = random.permutation(n_rows)
+    if strata is None:
+        return order
+    narrow = strata.astype(np.min_scalar_type(int(strata.max())))  # These sort in linear time.
+    return order[narrow[order].argsort(kind="stable")]
+
+
+def leave_one_out(n_rows: int, groups: Ints | None) -> Partition:
+    """One fold for each row, or for each group if there are groups."""
+    units = np.arange(n_rows) if groups is None else groups
+    count = int(units.max(initial=-1)) + 1
+    if count < 2:
+        kind = "rows" if groups is None else "groups"
+        raise InputError(f"Leaving one out needs at least 2 {kind}, not {count}. Add more {kind}.")
+    return Partition(units[None], count)
