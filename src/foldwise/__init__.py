@@ -7,6 +7,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from foldwise.curve import Axis as Axis
+    from foldwise.curve import Curve as Curve
     from foldwise.errors import FoldwiseWarning as FoldwiseWarning
     from foldwise.errors import InputError as InputError
     from foldwise.folds import GroupKFold as GroupKFold
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "curve": ["Axis", "Curve"],
     "folds": [
         "GroupKFold",
         "Holdout",

@@ -1,0 +1,159 @@
+"""The sentences of a reading. None says more than the numbers behind it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from foldwise.curve import phrases
+from foldwise.curve.axis import is_numeric, show
+from foldwise.curve.comparison import Comparison
+from foldwise.curve.shape import Region
+from foldwise.display import count, listing, number
+
+if TYPE_CHECKING:
+    from foldwise.curve.curve import Curve
+
+_MOST_REGIONS = 6
+
+
+def summary(curve: "Curve", gain: Comparison | None) -> str:
+    """The verdict: the best value, whether it is clearly better, and the one-SE trade."""
+    best = curve.label(curve.best_index)
+    if len(curve.candidates) == 1:
+        return f"{curve.title} was scored only at {best}, so there is nothing to compare."
+    opening = (
+        f"{curve.title} is {'highest' if curve.metric.higher_is_better else 'lowest'} at {best}"
+    )
+    if curve.se is None:
+        return f"{opening}. That is the better estimate, but its uncertainty is unknown."
+    if gain is None:
+        return f"{opening}, the simplest model tried."
+    verdict = "clearly better" if gain.clear else "but not clearly better"
+    return f"{opening}, {verdict} than {_rival(curve, gain)}. {_one_se(curve)}".strip()
+
+
+def _rival(curve: "Curve", gain: Comparison) -> str:
+    return phrases.simplest(curve) if curve.axis.simpler else f"the runner-up, {gain.b}"
+
+
+def _one_se(curve: "Curve") -> str:
+    best, choice, sizes = curve.best_index, curve.one_se_index, curve.n_predictors
+    if curve.axis.simpler is None:
+        return ""
+    if choice == best:
+        return "No simpler model is within one SE of it."
+    opening = f"The one-SE choice, {curve.label(choice)},"
+    cost = f"gives up {_amount(curve, abs(curve.mean[choice] - curve.mean[best]), best)}"
+    if sizes is not None and sizes[choice] == 0:
+        return f"{opening} {cost} and is the empty model."
+    if sizes is not None and sizes[choice] < sizes[best]:
+        return f"{opening} {cost} and uses {count(sizes[choice], 'predictor')} instead of {sizes[best]:,}."
+    if curve.axis.name == "penalty" and is_numeric(curve.values) and curve.best > 0:
+        return f"{opening} {cost} for {number(curve.one_se / curve.best, 2)} times the penalty."
+    return f"{opening} {cost} for a simpler model."
+
+
+def _amount(curve: "Curve", change: float, base: int) -> str:
+    """A change in score, with its percentage if the metric is a loss on a scale that has a zero."""
+    level = float(curve.mean[base])
+    if curve.metric.higher_is_better or curve.metric.is_rate or not 0 < change < 10 * level:
+        return number(change, 3)
+    return f"{number(change, 3)} ({number(100 * change / level, 2)}%)"
+
+
+def level(curve: "Curve", gain: Comparison | None) -> str:
+    """How good the best mean is, against the simplest model and allowing for the choice."""
+    best = curve.mean[curve.best_index]
+    if gain is None:
+        text = f"The best mean is {number(best)}."
+    else:
+        rival = phrases.simplest(curve) if curve.axis.simpler else gain.b
+        evidence = "" if gain.interval is None else f" ({gain.evidence()})"
+        text = (
+            f"{number(best)} against {number(best - gain.difference)} for {rival}, "
+            f"a {'gain' if gain.clear else 'difference'} of {number(gain.gain, 3)}{evidence}."
+        )
+    corrected = curve.corrected_score
+    if corrected is not None and number(corrected) != number(best):
+        text += f" Allowing for having picked the winner, the estimate is {number(corrected)}."
+    return text
+
+
+def variability(curve: "Curve") -> str:
+    """How much the folds, and the repeats, disagree."""
+    best, folds = curve.best_index, curve.folds
+    if curve.se is None:
+        cause = "the held-out rows were scored all together" if curve.pooled else "there are no SEs"
+        if folds is not None:
+            cause = "only one fold was scored"
+        return (
+            f"Unknown, because {cause}. Fold variability is needed before calling a value better."
+        )
+    if folds is None or curve.fold_sd is None:
+        return f"The SE is {number(curve.se[best], 3)} at the best value."
+    scores = folds.scores[folds.weights[:, best] > 0, best]
+    text = (
+        f"At the best value the {len(scores):,} folds run from {number(scores.min())} to "
+        f"{number(scores.max())} (SD {number(curve.fold_sd[best], 3)}), "
+        f"and the SE of their mean is {number(curve.se[best], 3)}."
+    )
+    if (chosen := curve.best_by_repeat) is None or not len(chosen):
+        return text
+    return f"{text} Repeats reuse the rows, so they do not shrink the SE. {_spread(curve, chosen)}"
+
+
+def _spread(curve: "Curve", chosen: Any) -> str:
+    names = list(map(show, chosen))
+    if len(set(names)) == 1:
+        return f"All {len(names)} repeats chose {curve.axis.name} {names[0]}."
+    if not is_numeric(chosen):
+        tally = [f"{name} in {names.count(name)}" for name in dict.fromkeys(names)]
+        return f"Of {len(names)} repeats, the best was {listing(tally)}."
+    median = np.quantile(chosen, 0.5, method="nearest")
+    return (
+        f"Across {len(names)} repeats the best {curve.axis.name} ran from {show(chosen.min())} "
+        f"to {show(chosen.max())} (median {show(median)})."
+    )
+
+
+def shape(curve: "Curve", steepest: tuple[Any, Any] | None) -> str:
+    """The regions from the simplest value onwards, and the steepest step."""
+    regions = curve.outline.regions
+    if not regions or (curve.se is None and len(curve.candidates) == 2):
+        return ""
+    whole = f"from {curve.axis.name} {show(regions[0].start)} to {show(regions[-1].stop)}"
+    if [region.label for region in regions] == ["flat"]:
+        caveat = "Flat does not show that these models perform equally."
+        return f"Flat {whole}: every change is small beside the SE. {caveat}"
+    if [region.label for region in regions] == ["noisy"]:
+        sentences = [f"Noisy {whole}: the mean or its SE moves, but with no clear trend."]
+    else:
+        sentences = [_walk(curve, regions)]
+    if steepest is not None and len(curve.candidates) > 2:
+        a, b = sorted(map(curve.index, steepest), key=list(curve.candidates).index)
+        sentences.append(
+            f"The steepest step is from {show(curve.values[a])} to {show(curve.values[b])} "
+            f"({number(abs(curve.mean[a] - curve.mean[b]), 3)})."
+        )
+    if curve.se is None:
+        sentences.append("This is shape only, with the uncertainty unknown.")
+    return " ".join(sentences)
+
+
+def _walk(curve: "Curve", regions: list[Region]) -> str:
+    shown = regions if len(regions) <= _MOST_REGIONS else regions[: _MOST_REGIONS - 1]
+    parts = [
+        f"{describe_region(region)} from {show(region.start)} to {show(region.stop)}"
+        for region in shown
+    ]
+    if rest := regions[len(shown) :]:
+        labels = list(dict.fromkeys(map(describe_region, rest)))
+        parts.append(f"then by turns {listing(labels)} to {show(rest[-1].stop)}")
+    moves = "falls" if curve.axis.simpler == "larger" else "rises"
+    return f"As the {curve.axis.name} {moves}: {', '.join(parts)}."
+
+
+def describe_region(region: Region) -> str:
+    """A region's label with its direction: "sharp improvement", "flat"."""
+    nouns = {"improving": " improvement", "worsening": " worsening", None: ""}
+    return region.label + nouns[region.direction]
