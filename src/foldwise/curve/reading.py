@@ -41,14 +41,16 @@ class Reading(Displayed):
     shape: str
 
     def blocks(self) -> list[Block]:
+        return [Paragraph(self.summary), *self.details(), *self.notes()]
+
+    def details(self) -> list[Block]:
+        """The level, the variability and the shape, kept apart."""
         parts = {"Level": self.level, "Variability": self.variability, "Shape": self.shape}
-        blocks: list[Block] = [
-            Paragraph(self.summary),
-            Bullets([f"{name}: {text}" for name, text in parts.items() if text]),
-        ]
-        if self.findings:
-            blocks += [Paragraph("Take note:"), Bullets(list(map(str, self.findings)))]
-        return blocks
+        return [Bullets([f"{name}: {text}" for name, text in parts.items() if text])]
+
+    def notes(self) -> list[Block]:
+        """The findings, a paragraph each."""
+        return [Paragraph(finding.message) for finding in self.findings]
 
     def to_frame(self) -> "pl.DataFrame":
         """One row per region."""
