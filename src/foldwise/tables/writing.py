@@ -1,0 +1,33 @@
+"""CSV that a spreadsheet opens without running anything in it."""
+
+import sys
+
+import polars as pl
+
+from foldwise.files import PathLike, replacing
+from foldwise.tables.frames import check_distinct
+
+
+def write_csv(frame: pl.DataFrame, path: PathLike | None = None) -> None:
+    """Write a frame to a file, atomically, or to standard output if `path` is None."""
+    names = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    check_distinct(names)
+    columns = (
+        _inert(column.cast(pl.String))
+        if column.dtype in (pl.String, pl.Enum, pl.Categorical)
+        else column
+        for column in frame
+    )
+    safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    if path is None:
+        for start in range(0, max(safe.height, 1), 100_000):
+            sys.stdout.write(safe.slice(start, 100_000).write_csv(include_header=start == 0))
+        return
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        safe.write_csv(file)
+
+
+def _inert(text: pl.Series) -> pl.Series:
+    """An apostrophe before text that a spreadsheet would take for a formula; -1.5 needs none."""
+    is_number = text.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    return text.zip_with(is_number, text.str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}"))
