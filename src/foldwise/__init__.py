@@ -22,10 +22,22 @@ if TYPE_CHECKING:
     from foldwise.folds import StratifiedKFold as StratifiedKFold
     from foldwise.folds import TimeSeriesSplit as TimeSeriesSplit
     from foldwise.metrics import Metric as Metric
+    from foldwise.tables.curve_file import read_curve as read_curve
+    from foldwise.validation.comparing import compare as compare
+    from foldwise.validation.double import double_cv as double_cv
+    from foldwise.validation.nested import nested_cv as nested_cv
+    from foldwise.validation.single import cross_validate as cross_validate
+    from foldwise.validation.tuning import tune as tune
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "validation.double": ["double_cv"],
+    "validation.nested": ["nested_cv"],
+    "validation.comparing": ["compare"],
+    "validation.tuning": ["tune"],
+    "validation.single": ["cross_validate"],
+    "tables.curve_file": ["read_curve"],
     "curve": ["Axis", "Curve"],
     "folds": [
         "GroupKFold",

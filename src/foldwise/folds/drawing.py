@@ -6,6 +6,7 @@ import numpy as np
 
 from foldwise.arrays import Ints
 from foldwise.errors import InputError
+from foldwise.folds.labels import stable_order
 from foldwise.folds.packing import pack_groups
 from foldwise.folds.plan import Partition
 
@@ -45,10 +46,7 @@ def draw_partition(
 def shuffled_by_stratum(n_rows: int, strata: Ints | None, random: np.random.Generator) -> Ints:
     """The rows, one stratum after another, in random order within each."""
     order = random.permutation(n_rows)
-    if strata is None:
-        return order
-    narrow = strata.astype(np.min_scalar_type(int(strata.max())))  # These sort in linear time.
-    return order[narrow[order].argsort(kind="stable")]
+    return order if strata is None else order[stable_order(strata[order])]
 
 
 def leave_one_out(n_rows: int, groups: Ints | None) -> Partition:

@@ -58,6 +58,11 @@ def _missing_label(row: int, what: str) -> InputError:
     return InputError(f"{what} is missing at row index {row}. Fill it in, or drop that row.")
 
 
+def stable_order(codes: Ints) -> Ints:
+    """The order that sorts `codes` and keeps ties in place. Narrow integers sort in linear time."""
+    return codes.astype(np.min_scalar_type(int(codes.max()))).argsort(kind="stable")
+
+
 def group_codes(groups: Any, n_rows: int) -> Ints | None:
     return None if groups is None else encode(one_per_row(groups, n_rows, "groups"), "groups")[1]
 

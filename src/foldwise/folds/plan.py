@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from foldwise.arrays import Array, Ints
+from foldwise.folds.labels import stable_order
 
 Split: TypeAlias = tuple[Ints, Ints]
 
@@ -51,6 +52,11 @@ class FoldPlan(ABC):
     def splits(self) -> Iterator[Split]:
         return map(self.split, range(self.n_splits))
 
+    def held_out(self) -> tuple[Ints, Ints]:
+        """The held-out rows of one split after another, and the split that each belongs to."""
+        tests = [test for _, test in self.splits()]
+        return np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(t) for t in tests])
+
     def __repr__(self) -> str:
         return f"<{self.description} of {self.n_rows} rows>"
 
@@ -72,6 +78,11 @@ class Partition(FoldPlan):
         repeat, fold = divmod(index, self.n_folds)
         held_out = self.assignments[repeat] == fold
         return (~held_out).nonzero()[0], held_out.nonzero()[0]
+
+    def held_out(self) -> tuple[Ints, Ints]:
+        splits = (self.assignments + self.n_folds * np.arange(self.repeats)[:, None]).ravel()
+        order = stable_order(splits)
+        return order % self.n_rows, splits[order]
 
     @property
     def test_train_ratio(self) -> float:

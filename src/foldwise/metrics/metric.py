@@ -128,9 +128,6 @@ class Rate(RowMean):
 
 def row_mean(values: Array, weights: Floats | None) -> Floats:
     """The weighted mean along the last axis. Identical candidates get identical means."""
-    mean: Floats
     if weights is None:
-        mean = values.sum(axis=-1) / values.shape[-1]
-    else:
-        mean = np.einsum("...n,n->...", values, weights) / weights.sum()
-    return mean
+        return np.asarray(values.sum(axis=-1) / values.shape[-1])
+    return np.asarray(np.einsum("...n,n->...", values, weights) / weights.sum())

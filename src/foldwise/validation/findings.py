@@ -1,0 +1,82 @@
+"""What needs saying about a validation, beyond its scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldwise.arrays import Floats
+from foldwise.curve import Finding
+from foldwise.display import count, listing
+from foldwise.errors import InputError
+from foldwise.metrics import METRICS, Metric
+from foldwise.validation.experiment import Experiment, Failure
+from foldwise.validation.outcome import Output
+from foldwise.validation.running import Record
+from foldwise.validation.sample import Sample, is_frame
+
+
+def failed_fits(failures: Sequence[Failure]) -> list[Finding]:
+    """The first failure of each candidate."""
+    totals = Counter(failure.candidate for failure in failures)
+    found = []
+    for name, total in totals.items():
+        first = next(str(each).rstrip(".") for each in failures if each.candidate == name)
+        others = f" It failed in {count(total, 'fold')} in all." if total > 1 else ""
+        found.append(Finding("failed_fit", f"{first}.{others}"))
+    return found
+
+
+def unusable_folds(
+    experiment: Experiment, record: Record, metric: Metric, scores: Floats
+) -> list[Finding]:
+    failed = {failure.fold for failure in record.failures}
+    unusable = np.flatnonzero(np.isnan(scores) | (experiment.fold_sizes == 0))
+    names = [name for i in unusable if (name := experiment.plan.names[i]) not in failed]
+    if not names or experiment.is_pooled(metric):
+        return []
+    message = (
+        f"The {metric.label} is undefined in {count(len(names), 'fold')} ({listing(names)}), for "
+        "lack of weight or of variation there. The mean and SE use only the other folds."
+    )
+    return [Finding("unusable_fold", message)]
+
+
+def leave_one_out_bias(experiment: Experiment, record: Record) -> list[Finding]:
+    """Reported when the model is weak enough for the class shares to decide its predictions."""
+    codes, rows = experiment.outcome.codes, experiment.held_out[0]
+    if codes is None or not experiment.plan.is_leave_one_out or record.failures:
+        return []
+    counts, n = np.bincount(codes), len(codes)
+    majority = counts.max() / n
+    accuracy = experiment.score(METRICS["accuracy"], rows, record.answers, Output.PREDICTION)
+    if accuracy > majority + 2 * np.sqrt(majority * (1 - majority) / n):
+        return []
+    # Without a row of class k, the vote goes to the largest class that remains.
+    votes = (counts - np.eye(len(counts))).argmax(axis=1)
+    trapped = counts[votes != np.arange(len(counts))].sum() / n
+    message = (
+        "Leave-one-out takes each held-out row's class out of its own training set, which biases "
+        "the score against a model like this one, not clearly better than a majority vote."
+    )
+    if trapped > 1 - majority + 1e-9:
+        message += f" The vote itself would err on {trapped:.0%} here, not {1 - majority:.0%}."
+    remedy = "Use stratified folds (folds=10), or folds=RebalancedLeaveOneOut()."
+    return [Finding("leave_one_out_bias", f"{message} {remedy}")]
+
+
+def leaks(sample: Sample) -> list[Finding]:
+    """Columns of a frame that give away the outcome, or that mark repeated subjects."""
+    if not is_frame(sample.X) or sample.y.ndim > 1:
+        return []
+    from foldwise.tables import as_table, build_design
+
+    try:
+        design = build_design(as_table(sample.X))
+    except InputError:  # A frame that only the user's own model can read.
+        return []
+    return design.findings(sample.y, grouped=sample.groups is not None)
+
+
+def distinct(findings: list[Finding]) -> list[Finding]:
+    return list({finding.message: finding for finding in findings}.values())
