@@ -16,6 +16,7 @@ from foldwise.errors import InputError
 # Each name is a module of this package that holds a function of the same name.
 COMMANDS: list[str] = [
     # One name to a line.
+    "read",
 ]
 BAD_INPUT = 2
 

@@ -2,7 +2,7 @@
 
 import numbers
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Axis:
 
     name: str = "value"
     log: bool = False
-    simpler: Literal["larger", "smaller"] | None = None
+    simpler: str | None = None  # "larger" or "smaller"
 
     def __post_init__(self) -> None:
         if self.simpler not in ("larger", "smaller", None):

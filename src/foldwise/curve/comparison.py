@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.curve.scores import FoldScores, as_floats, moments
+from foldwise.curve.checks import as_floats
+from foldwise.curve.scores import FoldScores, moments
 from foldwise.curve.strict import strict
 from foldwise.display import Block, Displayed, Paragraph, number
 from foldwise.errors import InputError
@@ -55,7 +56,7 @@ class Comparison(Displayed):
         ahead = self.gain >= 0
         low, high = sorted(end if ahead else -end for end in self.gain_interval)
         if self.se is None:
-            return f"twice the two SEs together is {number(high / 2 - low / 2, 3)}"
+            return f"the margin, twice the sum of their SEs, is {number(high / 2 - low / 2, 3)}"
         won = self.folds_won if ahead else self.folds_lost
         tied = self.n_folds - self.folds_won - self.folds_lost
         return (
@@ -110,7 +111,8 @@ def paired_difference(
         folds = FoldScores.check(
             np.where(rounding, 0.0, a - b), 1, fold_sizes, repeats, test_train_ratio
         )
-    mean, sd, n = (part.item() for part in moments(folds.scores, folds.weights))
+    found = moments(folds.scores, folds.weights)
+    mean, sd, n = found.mean.item(), found.sd.item(), found.n.item()
     gains = folds.scores[folds.usable, 0] * (1 if higher_is_better else -1)
     won, lost = int((gains > 0).sum()), int((gains < 0).sum())
     if n < 2:

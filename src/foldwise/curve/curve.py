@@ -3,19 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from foldwise.arrays import Array, Bools, Floats, Ints
-from foldwise.curve import record, selection
+from foldwise.curve import checks, fitted, record, selection
 from foldwise.curve.axis import PENALTY, Axis, is_numeric, show
 from foldwise.curve.comparison import Comparison, paired_difference
 from foldwise.curve.dominance import Dominance, find_dominance
 from foldwise.curve.explanation import Explanation
 from foldwise.curve.findings import Finding
+from foldwise.curve.names import axis_named
 from foldwise.curve.reading import Reading, read
-from foldwise.curve.scores import FoldScores, as_floats
+from foldwise.curve.scores import FoldScores
 from foldwise.curve.shape import TREND_MARGIN, Shape, find_shape
 from foldwise.display import Block, Displayed, Table, to_frame
 from foldwise.errors import InputError
@@ -74,7 +75,7 @@ class Curve(Displayed):
             fold_scores, len(values), fold_sizes, repeats, test_train_ratio, fold_names
         )
         mean, sd, se, complete = folds.summary()
-        eligible = complete & _allowed(context.pop("eligible", None), values)
+        eligible = complete & checks.allowed(context.pop("eligible", None), values)
         known = np.isfinite(se[eligible]).all()
         curve = cls.from_summary(
             values, mean, se if known else None, metric, eligible=eligible, **context
@@ -106,28 +107,48 @@ class Curve(Displayed):
         values = axis.check(values)
         if axis is PENALTY and not is_numeric(values):
             axis = Axis()
-        mean = _per_value(mean, "mean", values)
+        mean = checks.per_value(mean, "mean", values)
         mean[~np.isfinite(mean)] = np.nan
-        eligible = np.isfinite(mean) & _allowed(eligible, values)
+        eligible = np.isfinite(mean) & checks.allowed(eligible, values)
         if not eligible.any():
             raise InputError(
                 f"No {axis.name} has a usable score, so none can be chosen. "
                 "Check that the models could be fitted and the metric computed in the folds."
             )
-        if n_predictors is not None:
-            n_predictors = _check_counts(_per_value(n_predictors, "n_predictors", values))
         return cls(
             values,
             mean,
-            None if se is None else _check_se(_per_value(se, "se", values), values, eligible, axis),
+            checks.standard_errors(se, values, eligible, axis),
             resolve_metric(metric),
             axis,
             eligible,
             n_rows=n_rows,
-            n_predictors=n_predictors,
+            n_predictors=checks.predictor_counts(n_predictors, values),
             pooled=pooled,
             fitter_findings=findings,
         )
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        *,
+        param: str | None = None,
+        scoring: str | None = None,
+        simpler: Literal["larger", "smaller"] | None = None,
+        log: bool | None = None,
+    ) -> "Curve":
+        """The curve inside a fitted scikit-learn LassoCV, GridSearchCV or one of their relatives.
+
+        Negated losses get their sign back, and the SE comes from the scores of the splits. `param`
+        and `scoring` choose among several in a search. `simpler` and `log` describe the axis; they
+        are known for common parameters such as alpha, C and max_depth.
+        """
+        model = fitted.final_step(model)
+        name, values, scores, metric = fitted.kept_scores(model, param, scoring)
+        axis = axis_named(name, values, simpler, log)
+        scheme = fitted.scheme(getattr(model, "cv", None), len(scores))
+        return cls.from_folds(values, scores, metric, axis=axis, **scheme)
 
     @classmethod
     def from_dict(cls, saved: Any) -> "Curve":
@@ -219,7 +240,8 @@ class Curve(Displayed):
         names, higher = (self.label(a), self.label(b)), self.metric.higher_is_better
         if (folds := self.folds) is not None:
             return paired_difference(
-                *np.where(folds.weights[:, [a, b]] > 0, folds.scores[:, [a, b]], np.nan).T,
+                folds.column(a),
+                folds.column(b),
                 folds.sizes,
                 higher_is_better=higher,
                 test_train_ratio=folds.test_train_ratio,
@@ -298,37 +320,3 @@ class Curve(Displayed):
     def __getstate__(self) -> dict[str, Any]:
         # The function that supplies findings may hold all the data, and may not pickle.
         return {**self.__dict__, "fitter_findings": self.extra_findings}
-
-
-def _allowed(eligible: Any, values: Array) -> Any:
-    return True if eligible is None else _per_value(eligible, "eligible", values) != 0
-
-
-def _per_value(given: Any, name: str, values: Array) -> Floats:
-    array = as_floats(given, name)
-    if array.shape != values.shape:
-        raise InputError(
-            f"There are {len(values)} values, but {name} has shape {array.shape}. "
-            "Give one number for each value."
-        )
-    return array
-
-
-def _check_se(se: Floats, values: Array, eligible: Bools, axis: Axis) -> Floats | None:
-    if np.isnan(se).all():
-        return None
-    wrong = (se < 0) | (eligible & ~np.isfinite(se))
-    if wrong.any():
-        point = int(np.argmax(wrong))
-        problem = "missing" if np.isnan(se[point]) else f"{se[point]:g}"
-        raise InputError(
-            f"The SE at {axis.name} {show(values[point])} is {problem}, but a standard error is a "
-            "finite number and never negative. Correct it, or leave out all the SEs."
-        )
-    return se
-
-
-def _check_counts(counts: Floats) -> Ints:
-    if not ((counts >= 0) & (counts < 2**53)).all():
-        raise InputError("A number of predictors is negative or missing. Give a count for each.")
-    return counts.astype(int)

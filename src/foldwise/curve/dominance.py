@@ -1,6 +1,7 @@
 """Finding a fold that by itself sets the mean."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,8 @@ if TYPE_CHECKING:
     from foldwise.curve.curve import Curve
 
 
-class Dominance(NamedTuple):
+@dataclass(frozen=True)
+class Dominance:
     """At the value in position `index`, the mean is `mean` with `fold` and `without` it."""
 
     fold: int

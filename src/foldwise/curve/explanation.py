@@ -1,12 +1,13 @@
 """The working for one point of a curve, for someone learning it or checking it by hand."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.curve.scores import FoldScores, moments
+from foldwise.curve.strict import strict
 from foldwise.display import Block, Bullets, Displayed, Heading, Paragraph, Table, number, to_frame
 from foldwise.errors import InputError
 
@@ -81,6 +82,11 @@ class Explanation(Displayed):
         """One row per fold."""
         return to_frame(self._columns())
 
+    def to_dict(self) -> dict[str, Any]:
+        """The working as strict JSON."""
+        totals = {"mean": self.mean, "variance": self.variance, "sd": self.sd, "se": self.se}
+        return dict(strict({"title": self.title, **self._columns(), **totals}))
+
     def blocks(self) -> list[Block]:
         columns = self._columns()
         rows = list(zip(*columns.values(), strict=True))
@@ -99,14 +105,12 @@ class Explanation(Displayed):
     def _columns(self) -> dict[str, list[str] | Floats]:
         rounding = np.abs(self.deviations) < 1e-12 * abs(self.mean)
         deviations = np.where(rounding, 0.0, self.deviations)
-        with np.errstate(over="ignore"):
-            squares = deviations**2
         return {
             "fold": self.fold_names,
             **({"weight": self.weights} if self._weighted else {}),
             "score": self.scores,
             "deviation": deviations,
-            "squared": squares,
+            "squared": deviations**2,
         }
 
     def _steps(self) -> list[str]:

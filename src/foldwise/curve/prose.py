@@ -47,7 +47,8 @@ def _one_se(curve: "Curve") -> str:
     if sizes is not None and sizes[choice] == 0:
         return f"{opening} {cost} and is the empty model."
     if sizes is not None and sizes[choice] < sizes[best]:
-        return f"{opening} {cost} and uses {count(sizes[choice], 'predictor')} instead of {sizes[best]:,}."
+        kept = count(sizes[choice], "predictor")
+        return f"{opening} {cost} and uses {kept} instead of {sizes[best]:,}."
     if curve.axis.name == "penalty" and is_numeric(curve.values) and curve.best > 0:
         return f"{opening} {cost} for {number(curve.one_se / curve.best, 2)} times the penalty."
     return f"{opening} {cost} for a simpler model."

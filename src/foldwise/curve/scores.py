@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.arrays import Bools, Floats, Ints
+from foldwise.curve.checks import as_floats
 from foldwise.display import count
 from foldwise.errors import InputError
 
@@ -28,10 +29,8 @@ def moments(scores: Floats, weights: Floats) -> Moments:
         shares = weights / weights.sum(axis=0)
         mean = (shares * scores).sum(axis=0)
         deviations = np.where(used, scores - mean, 0.0)
-        # Scaling keeps the squares of huge scores finite. A spread that is only rounding is none.
-        scale = np.abs(deviations).max(axis=0)
-        sd = scale * np.sqrt((shares * (deviations / scale) ** 2).sum(axis=0) * n / (n - 1))
-    sd = np.where(scale <= 1e-14 * np.abs(mean), 0.0, sd)
+        sd = np.sqrt((shares * deviations**2).sum(axis=0) * n / (n - 1))
+    sd = np.where(sd <= 1e-14 * np.abs(mean), 0.0, sd)  # A spread that is only rounding is none.
     return Moments(mean, np.where(n > 1, sd, np.nan), n)
 
 
@@ -100,6 +99,10 @@ class FoldScores:
         """For each fold, whether it counts towards any mean."""
         return np.asarray((self.weights > 0).any(axis=1))
 
+    def column(self, index: int) -> Floats:
+        """The scores of one value, NaN where they cannot be used."""
+        return np.where(self.weights[:, index] > 0, self.scores[:, index], np.nan)
+
     def name(self, fold: int) -> str:
         """What the user calls a fold."""
         if self.names is not None:
@@ -116,6 +119,7 @@ class FoldScores:
     def summary(self) -> Summary:
         """Mean, fold SD and SE of each value. More repeats steady the SE, but do not shrink it."""
         mean, sd, n = moments(self.scores, self.weights)
+        se: Floats
         if self.repeats == 1:
             se = sd / np.sqrt(np.maximum(n, 1))
         elif self.per_repeat == 1:
@@ -129,16 +133,6 @@ class FoldScores:
         mean[np.isinf(self.scores[self.sizes > 0]).any(axis=0)] = np.nan
         scored = np.isfinite(mean)
         return Summary(mean, sd, se, scored & (n == n.max(where=scored, initial=0)))
-
-
-def as_floats(values: Any, name: str) -> Floats:
-    """A float copy of `values`, or an error that names the argument."""
-    try:
-        return np.array(values, dtype=float, order="C")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{name} must hold only numbers, in rows of equal length. Use NaN for a missing one."
-        ) from error
 
 
 def _check_sizes(fold_sizes: Any, n_folds: int) -> Floats:
@@ -169,5 +163,4 @@ def _weigh(scores: Floats, sizes: Floats) -> Floats:
 def _root_mean_square(rows: Floats) -> Floats:
     known = np.isfinite(rows)
     with np.errstate(invalid="ignore"):
-        total = np.hypot.reduce(np.where(known, rows, 0.0), axis=0)
-        return np.asarray(total / np.sqrt(known.sum(axis=0)))
+        return np.asarray(np.sqrt((rows**2).sum(axis=0, where=known) / known.sum(axis=0)))

@@ -67,6 +67,7 @@ class _Cell(NamedTuple):
     against: float  # The largest movement against a trend, or the range outside one.
     uneven: bool  # Whether the SE varies more than twofold.
     direction: Direction
+    trend_end: float  # Where the trend that moves most in this cell ends.
 
 
 def find_shape(curve: "Curve") -> Shape:
@@ -143,27 +144,29 @@ def _stretches(line: _Line) -> list[_Stretch]:
 
 def _measure(line: _Line, stretches: list[_Stretch]) -> _Cell:
     """The movement within one cell, which `line` spans."""
-    moved, against = {1: 0.0, -1: 0.0}, 0.0
-    for start, stop, slope in stretches:
-        start, stop = max(start, line.x[0]), min(stop, line.x[-1])
+    moved, against = {_Stretch(line.x[0], line.x[-1], 0): 0.0}, 0.0
+    for stretch in stretches:
+        start, stop = max(stretch.start, line.x[0]), min(stretch.stop, line.x[-1])
         if stop <= start:
             continue
         loss = line.between(start, stop).loss
-        if slope:
-            progress = slope * loss
-            moved[slope] += max(progress[-1] - progress[0], 0.0)
+        if stretch.slope:
+            progress = stretch.slope * loss
+            moved[stretch] = max(progress[-1] - progress[0], 0.0)
             against = max(against, (np.maximum.accumulate(progress) - progress).max())
         else:
-            against = max(against, np.ptp(loss))
+            against = max(against, float(np.ptp(loss)))
     width = line.x[-1] - line.x[0]
     se = np.trapezoid(line.se, (line.x - line.x[0]) / width) if width else line.se[0]
     rounding = 1e-12 * np.abs(line.loss).min()
+    main = max(moved, key=moved.__getitem__)
     return _Cell(
         se=float(se + rounding),
-        along=moved[1] + moved[-1],
+        along=sum(moved.values()),
         against=against,
         uneven=_exceeds(line.se.max(), 2 * line.se.min() + rounding),
-        direction="worsening" if moved[1] > moved[-1] else "improving",
+        direction="worsening" if main.slope > 0 else "improving",
+        trend_end=main.stop,
     )
 
 
@@ -180,8 +183,11 @@ def _label(cell: _Cell, most: float) -> Label:
 def _label_cells(line: _Line, edges: Floats) -> list[tuple[Label, Direction]]:
     stretches = _stretches(line)
     cells = [_measure(line.between(*edges[i : i + 2]), stretches) for i in range(len(edges) - 1)]
-    most = max(cell.along for cell in cells)
-    labels = [_label(cell, most) for cell in cells]
+    # Sharpness is relative to the movement up to the end of a cell's own trend. Otherwise a blow-up
+    # among the most complex models would make every earlier change look gradual.
+    most = np.maximum.accumulate([cell.along for cell in cells])
+    ends = np.searchsorted(edges[1:-1], [cell.trend_end for cell in cells])
+    labels = [_label(cell, most[end]) for cell, end in zip(cells, ends, strict=True)]
     loss, se = np.interp(edges, line.x, line.loss), np.interp(edges, line.x, line.se)
     se += 1e-12 * np.abs(loss)
     # Many small steps can add up: shorten each flat run until its ends are within their SEs.
@@ -193,7 +199,7 @@ def _label_cells(line: _Line, edges: Floats) -> list[tuple[Label, Direction]]:
                 steeper = b = b - 1
             else:
                 steeper, a = a, a + 1
-            labels[steeper] = "gradual" if cells[steeper].along > 1e-9 * most else "noisy"
+            labels[steeper] = "gradual" if cells[steeper].along > 1e-9 * most[-1] else "noisy"
     return [
         (label, cell.direction if label in ("sharp", "gradual") else None)
         for label, cell in zip(labels, cells, strict=True)

@@ -110,6 +110,7 @@ def _shade_regions(ax: "Axes", curve: Curve, x: Floats) -> None:
     for region in curve.outline.regions:
         ends = [curve.index(region.start), curve.index(region.stop)]
         ax.axvspan(*x[ends], linewidth=0, zorder=0, **_SHADES[region.label])
+        ax.axvline(x[ends[1]], color="white", linewidth=1.5, zorder=0.5)
         width = np.ptp(positions[ends]) / np.ptp(positions)
         if width > 0.025:
             middle = np.sqrt(x[ends]).prod() if curve.axis.log else x[ends].mean()

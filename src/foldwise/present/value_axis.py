@@ -48,7 +48,7 @@ def mark_choices(ax: "Axes", curve: Curve, x: Floats) -> None:
         choices.append(("one-SE choice", curve.one_se_index, INK, "--"))
     for name, index, colour, style in choices:
         label = f"{name}: {plain(show(curve.values[index]), 30)}"
-        ax.axvline(x[index], color=colour, linestyle=style, linewidth=1.2, label=label)
+        ax.axvline(x[index], ymax=0.94, color=colour, linestyle=style, linewidth=1.2, label=label)
 
 
 def _label_log_axis(ax: "Axes", x: Floats, values: Array) -> None:
