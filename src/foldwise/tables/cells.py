@@ -1,6 +1,7 @@
 """What a cell of text means: a gap, a number, a yes or no, or a date."""
 
 import re
+import unicodedata
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -24,6 +25,19 @@ _DAY = (
     rf"|\d{{1,2}}[-/. ]*{_MONTH}[-/, ]*\d{{2,4}}|{_MONTH}[- ](?:\d{{1,2}},? )?\d{{2,4}}"
 )
 _DATE = re.compile(rf"(?:[a-z]+, )?(?:{_DAY})(?:,?[t ]{_TIME})?|{_TIME}", re.IGNORECASE)
+
+
+def folded(text: str) -> str:
+    """Text without the differences that a reader would not see as such."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def columns_of(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    """The columns by name. polars would take a series' own name of ^...$ for a pattern."""
+    return {
+        column.name: column.alias(f" {column.name}") if column.name.startswith("^") else column
+        for column in frame.get_columns()
+    }
 
 
 def blank(cells: pl.Series, where: pl.Series) -> pl.Series:

@@ -34,7 +34,7 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
     """
     na = [conventions.na] if isinstance(conventions.na, str | int | float) else conventions.na
     codes = [str(code).strip() for code in na]
-    columns = {column.name: column for column in table.frame.get_columns()}
+    columns = cells.columns_of(table.frame)
     texts = {name: column for name, column in columns.items() if column.dtype == pl.String}
     if not texts and not codes:
         return table
@@ -49,8 +49,6 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
         else:
             columns[name] = _yes_or_no(text)
     marks = {mark for readings in numeric.values() if len(readings) == 1 for mark in readings}
-    if not conventions.typed and pl.Float64 in table.frame.dtypes:
-        marks.add(".")
     mark = conventions.decimal or (marks.pop() if len(marks) == 1 else None)
     for name, readings in numeric.items():
         columns[name] = _choose(readings, mark, table, conventions)
@@ -60,7 +58,12 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
     if codes:
         columns = {name: _without_codes(column, codes) for name, column in columns.items()}
         notes.append(f"Read as missing: {listed(codes)}.")
-    return replace(table, frame=pl.DataFrame(columns), notes=tuple(notes))
+    padded = {
+        name: cells.blank(texts[name].str.strip_chars(), columns[name].is_null())
+        for name in numeric
+        if columns[name].dtype == pl.Int64 and texts[name].str.contains("^ *0[0-9]").any()
+    }
+    return replace(table, frame=pl.DataFrame(columns), notes=tuple(notes), padded=padded)
 
 
 def _readings(text: pl.Series) -> Readings:
@@ -95,17 +98,27 @@ def _choose(
     point, comma = readings["."], readings[","]
     if point is comma or not (differs := point != comma).any():
         return point
-    if mark:
-        return readings[mark]
     row = differs.arg_max() or 0
-    cell = table.frame[point.name][row]
-    if conventions.delimiter == "," or (conventions.delimiter != ";" and "." in cell):
-        return point
-    remedy = "Convert the column to numbers" if conventions.typed else "Give --decimal . or ,"
+    cell = table.column(point.name)[row]
+    if mark is None and conventions.delimiter != ";":
+        mark = "." if conventions.delimiter == "," or "." in cell else None
+    # Among commas, a column of "1,2" may be a list of answers: too weak to turn 1.234 into 1234.
+    doubtful = mark == conventions.delimiter and "." in cell and not conventions.decimal
+    if mark and mark in cell and not conventions.decimal and conventions.delimiter != ",":
+        doubtful = _hundreds_beside_units(readings[mark], differs)
+    if mark and not doubtful:
+        return readings[mark]
+    remedy = "Convert the column to numbers" if conventions.typed else "Give it with --decimal"
     raise InputError(
         f"In column {quoted(point.name)}, {quoted(cell)} on {table.place(row)} could be "
-        f"{point[row]} or {comma[row]}: nothing shows which is the decimal mark. {remedy}"
+        f"{point[row]} or {comma[row]}: the decimal mark is not clear. {remedy}."
     )
+
+
+def _hundreds_beside_units(numbers: pl.Series, marked: pl.Series) -> bool:
+    """Whether the column runs like 913; 1,360; 1,292, where the mark hardly means a fraction."""
+    hundreds = numbers.is_between(100, 999)
+    return marked.sum() >= 3 and (hundreds & ~marked).any() and not (hundreds & marked).any()
 
 
 def _yes_or_no(text: pl.Series) -> pl.Series:

@@ -2,39 +2,41 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import TypeAlias
 
 import polars as pl
 
 from foldwise.errors import InputError
-from foldwise.tables import cells
 from foldwise.tables.layout import SAMPLE_ROWS, Header, find_header, tidy
 from foldwise.tables.table import Table
 
 _SAMPLE_BYTES = 2**22
-_DIALECT_CHARACTERS = 10_000
+_DIALECT_LINES = 50
+_DIALECT_LINE_LENGTH = 1000
+
+_Record: TypeAlias = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
 
 def read_delimited(data: bytes, source: str) -> tuple[Table, str]:
-    """The table in a delimited file, mostly still as text, and its delimiter."""
+    """The table in a delimited file, still as text, and its delimiter."""
     data = _as_utf8(data, source)
     start = data[:_SAMPLE_BYTES].decode(errors="ignore")
     delimiter = _delimiter(start)
-    try:
-        top = list(islice(_records(start, delimiter), SAMPLE_ROWS))
-        header = _with_row_labels(find_header([row for _, row in top], source), top)
-        body = _read_body(data, delimiter, header, top, source)
-    except csv.Error as error:
-        raise InputError(f"Cannot read {source}: {error}. Look for an unclosed quote.") from error
-    first_line = top[header.row][0] + 1
-    texts = body.select(pl.col(pl.String))
-
-    def locate(row: int) -> str:
-        breaks = sum(int(text.head(row).str.count_matches("\n").sum()) for text in texts)
-        return f"line {first_line + row + breaks} of {source}"
-
-    return tidy(body, header, locate), delimiter
+    top = list(islice(_records(start, delimiter, source, strict=False), SAMPLE_ROWS))
+    header = _with_row_labels(find_header([row for _, row in top], source), top)
+    header_line, names = top[header.row]
+    body = None
+    if len(names) == len(header.names) and f'{delimiter} "' not in start:
+        body = _regular_body(data, delimiter, header_line, len(names))
+    if body is None:
+        records = islice(_records(data.decode(), delimiter, source), header.row + 1, None)
+        body = _irregular_body(records, len(header.names), source)
+    first_line = header_line + 1 + "".join(names).count("\n")
+    multiline = b'"' in data and data.count(b"\n", 0, -1) + 1 >= first_line + body.height
+    return tidy(body, header, _locator(body, first_line, multiline, source)), delimiter
 
 
 def _as_utf8(data: bytes, source: str) -> bytes:
@@ -52,39 +54,75 @@ def _as_utf8(data: bytes, source: str) -> bytes:
 def _delimiter(start: str) -> str:
     from clevercsv import Detector
 
-    lines = "\n".join(line[:1000] for line in start[: 100 * _DIALECT_CHARACTERS].splitlines())
-    sample = lines[: lines.rfind("\n", 0, _DIALECT_CHARACTERS)] if len(lines) > 10_000 else lines
+    lines = start.split("\n", _DIALECT_LINES)[:_DIALECT_LINES]
+    sample = "\n".join(line[:_DIALECT_LINE_LENGTH].rstrip("\r") for line in lines)
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return str(dialect.delimiter if dialect else "") or ","
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record, with the number of its last line."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, row) for row in reader)
+def _records(text: str, delimiter: str, source: str, strict: bool = True) -> Iterator[_Record]:
+    if '" ' in text:
+        text = re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', text)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Cannot read line {line} of {source}: {error}. Close its quotes, and double any "
+            "quote within a quoted cell."
+        ) from error
 
 
-def _with_row_labels(header: Header, top: list[tuple[int, list[str]]]) -> Header:
-    """R's write.table gives every row one more cell than it gives the header."""
+def _with_row_labels(header: Header, top: list[_Record]) -> Header:
+    """R's write.table starts each row with a distinct label, for which the header has no cell."""
     rows = [row for _, row in top[header.row + 1 :] if row]
-    if all(len(row) == len(header.names) + 1 for row in rows) and any(row[-1] for row in rows):
+    longer = len(header.names) > 1 and all(len(row) == len(header.names) + 1 for row in rows)
+    if (
+        longer
+        and any(row[-1].strip() for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
+    ):
         return Header(header.row, ["", *header.names])
     return header
 
 
-def _read_body(
-    data: bytes, delimiter: str, header: Header, top: list[tuple[int, list[str]]], source: str
-) -> pl.DataFrame:
-    width = len(header.names)
+def _regular_body(data: bytes, delimiter: str, header_line: int, width: int) -> pl.DataFrame | None:
+    """The rows below the header, at full speed, if the file keeps to RFC 4180."""
     schema = {str(position): pl.String for position in range(width)}
     try:
         return pl.read_csv(
-            data,
-            has_header=False,
-            separator=delimiter,
-            skip_lines=top[header.row][0],
-            schema=schema,
-            raise_if_empty=False,
-        )
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"Cannot read {source}: {error}") from error
+            data, has_header=False, separator=delimiter, skip_lines=header_line - 1, schema=schema
+        ).slice(1)
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _irregular_body(records: Iterator[_Record], width: int, source: str) -> pl.DataFrame:
+    """The same for a file with inch marks or ragged rows, naming any line that cannot be used."""
+
+    def fitted(line: int, row: list[str]) -> list[str]:
+        if len(row) > width and any(cell.strip() for cell in row[width:]):
+            raise InputError(
+                f"There are {len(row)} cells on line {line} of {source}, but {width} column "
+                "names. Put quotes around any cell that holds the separator."
+            )
+        return row[:width] + [""] * (width - len(row))
+
+    schema = {str(position): pl.String for position in range(width)}
+    parts = [pl.DataFrame(schema=schema)]
+    while rows := [fitted(*record) for record in islice(records, 1 + 1_000_000 // width)]:
+        parts.append(pl.DataFrame(rows, schema=schema, orient="row"))
+    return pl.concat(parts)
+
+
+def _locator(
+    body: pl.DataFrame, first_line: int, multiline: bool, source: str
+) -> Callable[[int], str]:
+    """Rows are lines, but for line breaks within quoted cells. Only numbers are kept for later."""
+    counts = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+    breaks = body.select(counts).to_series() if multiline else pl.Series(dtype=pl.UInt32)
+    return lambda row: f"line {first_line + row + int(breaks.head(row).sum())} of {source}"

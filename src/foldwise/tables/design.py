@@ -15,8 +15,9 @@ from foldwise.errors import InputError, unknown_name
 from foldwise.tables import cells
 from foldwise.tables.encoding import Encoding
 from foldwise.tables.formula import Terms, expand, split_formula
+from foldwise.tables.frames import check_distinct
 from foldwise.tables.learning import code_terms, learn_variable
-from foldwise.tables.screening import check_no_stray_word, reason_to_leave_out
+from foldwise.tables.screening import check_no_stray_word, is_empty, reason_to_leave_out
 from foldwise.tables.syntax import Column, Node, columns_in, label, parse
 from foldwise.tables.table import Table
 from foldwise.tables.transforms import check_expression, evaluate, evaluate_column, is_missing
@@ -105,6 +106,7 @@ def build_design(
 
     encoding = _learn(table, nodes, terms, factors)
     X, gap_notes = encoding.transform(table)
+    check_distinct(encoding.feature_names)
     notes += [_used(encoding, table.n_rows), *_left_out(left_out, dropped), *gap_notes]
     notes += _missing_levels(encoding, table)
     return Design(
@@ -137,7 +139,7 @@ def read_target(table: Table, name: str) -> tuple[Array, Ints] | None:
 
 def read_role(table: Table, role: str, name: str) -> Array:
     """The column that gives the weights, the groups or the like. It may have no gaps."""
-    column = table.column(name)
+    column = table.labels(name)
     if (gaps := is_missing(column)).any():
         raise InputError(
             f"Column {quoted(column.name)} gives the {role}, but has no value on "
@@ -188,7 +190,11 @@ def _check_predictors(
 
 def _learn(table: Table, nodes: list[Node], terms: Terms | None, factors: set[str]) -> Encoding:
     variables = [learn_variable(node, table, factors) for node in nodes]
-    return code_terms(terms, variables) if terms else Encoding.of_main_effects(variables)
+    encoding = code_terms(terms, variables) if terms else Encoding.of_main_effects(variables)
+    for name in encoding.columns if terms else ():
+        if is_empty(table.column(name)):
+            raise InputError(f"Column {quoted(name)} is empty. Remove it from the formula.")
+    return encoding
 
 
 def _target_values(table: Table, node: Node, categorical: bool) -> Array:

@@ -15,7 +15,7 @@ from foldwise.errors import InputError
 from foldwise.tables import cells, limits
 from foldwise.tables.syntax import columns_in
 from foldwise.tables.table import Table
-from foldwise.tables.transforms import evaluate_column
+from foldwise.tables.transforms import evaluate_labels
 from foldwise.tables.variables import UNSEEN, Factor, Numeric, Variable
 from foldwise.tables.wording import counted, listed, quoted
 
@@ -182,7 +182,7 @@ class Encoding:
         for index, column in codes.items():
             if len(unseen := np.flatnonzero(column == UNSEEN)):
                 factor = self.variables[index]
-                values = cells.as_text(evaluate_column(factor.expression, table.take(unseen)))
+                values = cells.as_text(evaluate_labels(factor.expression, table.take(unseen)))
                 distinct = values.fill_null("(missing)").unique(maintain_order=True)
                 notes.append(
                     f"{factor.name}: {counted(len(unseen), 'row')} with a level not seen in "

@@ -83,6 +83,8 @@ def tidy(body: pl.DataFrame, header: Header, locate: Callable[[int], str]) -> Ta
         if name or _filled(column).any()
     ]
     keep = _rows_with_data([column for _, _, column in used])
+    if len(used) > 1 and len(keep) and _is_rule(body.row(0)):
+        keep[0] = False
     if empty := len(keep) - int(keep.sum()):
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
     rows = keep.arg_true()
@@ -99,10 +101,13 @@ def tidy(body: pl.DataFrame, header: Header, locate: Callable[[int], str]) -> Ta
     return Table(frame[rows], tuple(notes), lambda row: locate(rows[row]))
 
 
+def _is_rule(row: Sequence[str | None]) -> bool:
+    """Whether the row only underlines the names."""
+    return not "".join(cell or "" for cell in row).strip("-=_ ")
+
+
 def _filled(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
-        return column.str.contains(r"\S").fill_null(False)
-    return column.is_not_null()
+    return column.str.contains(r"\S").fill_null(False)
 
 
 def _rows_with_data(columns: list[pl.Series]) -> pl.Series:
@@ -135,4 +140,4 @@ def _footer_length(columns: list[pl.Series], rows: pl.Series) -> int:
 
 
 def _occurs_once(label: str, columns: list[pl.Series]) -> bool:
-    return sum((column == label).sum() for column in columns if column.dtype == pl.String) <= 1
+    return sum((column == label).sum() for column in columns) <= 1

@@ -35,12 +35,11 @@ def _target_leak(design: Design, targets: Sequence[Array]) -> str | None:
     names = dict.fromkeys(name for column in columns for name in _giveaways(design, column))
     if not names:
         return None
-    subject, verb = ("Each of ", "one") if len(names) > 1 else ("", "it")
+    subject = ("Each of " if len(names) > 1 else "") + listed(list(map(quoted, names)))
     return (
-        f"{subject}{listed(list(map(quoted, names)))} gives away the target: alone, it tells "
-        f"almost without error what the target is, or whether it is above its lowest value. If "
-        f"{verb} would not be known at the time of prediction, the score is too good: leave it "
-        "out with --drop."
+        f"{subject} gives away the target: alone, it tells almost without error what the target "
+        "is, or whether it is zero. A column that would not be known at the time of prediction "
+        "makes the score too good: leave it out with --drop."
     )
 
 
@@ -85,7 +84,8 @@ def _questions(y: Array) -> list[list[Array]]:
         classes = np.flatnonzero(common)[:_FEW_VALUES]
         return [[codes == code for code in classes]] if len(classes) > 1 else []
     questions: list[list[Array]] = [[y.astype(np.float64)]]
-    if values[0] == 0 and common[0] and len(y) - counts[0] >= _SMALLEST_CLASS:
+    amounts = len(values) > _FEW_VALUES or counts[0] > 0.4 * len(y)  # Not classes 0, 1 and 2.
+    if amounts and values[0] == 0 and common[0] and len(y) - counts[0] >= _SMALLEST_CLASS:
         questions.append([codes > 0])
     return questions
 

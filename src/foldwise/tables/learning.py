@@ -14,7 +14,7 @@ from foldwise.tables.limits import MAX_DEGREE, MAX_KNOTS
 from foldwise.tables.screening import holds_categories
 from foldwise.tables.syntax import Call, Column, Constant, Node, label
 from foldwise.tables.table import Table
-from foldwise.tables.transforms import check_expression, evaluate, evaluate_column, is_comparison
+from foldwise.tables.transforms import check_expression, evaluate, evaluate_labels, is_comparison
 from foldwise.tables.variables import Factor, Numeric, Variable, learn_levels
 from foldwise.tables.wording import quoted
 
@@ -34,7 +34,7 @@ def learn_variable(node: Node, table: Table, categorical: Collection[str]) -> Va
     name = label(node)
     if isinstance(node, Column):
         if node.name in categorical or holds_categories(table, node.name):
-            return Factor(name, node, learn_levels(name, table.column(node.name)))
+            return Factor(name, node, learn_levels(name, table.labels(node.name)))
         return Numeric(name, node)
     if isinstance(node, Call) and node.function in _OPTIONS_OF_OUR_OWN:
         option = _OPTIONS_OF_OUR_OWN[node.function]
@@ -51,7 +51,7 @@ def learn_variable(node: Node, table: Table, categorical: Collection[str]) -> Va
             raise InputError(f"Cannot use {name}: {error}.") from error
         return Numeric(name, inside, basis)
     if is_comparison(check_expression(node)):
-        return Factor(name, node, learn_levels(name, evaluate_column(node, table)))
+        return Factor(name, node, learn_levels(name, evaluate_labels(node, table)))
     return Numeric(name, node)
 
 
@@ -96,7 +96,7 @@ def _factor(call: Call, table: Table) -> Factor:
     inside, options = _arguments(call, _FACTORS[call.function])
     if isinstance(inside, Call) and inside.function in _FACTORS:
         inside, _ = _arguments(inside, ())
-    levels = learn_levels(str(call), evaluate_column(check_expression(inside), table))
+    levels = learn_levels(str(call), evaluate_labels(check_expression(inside), table))
     if "ref" not in options:
         return Factor(str(call), inside, levels)
     reference = str(options["ref"]).strip("'\"")

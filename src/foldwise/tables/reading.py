@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -14,6 +15,9 @@ from foldwise.tables.column_types import Conventions, type_columns
 from foldwise.tables.delimited import read_delimited
 from foldwise.tables.layout import SAMPLE_ROWS, find_header, tidy
 from foldwise.tables.table import Table
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATISTICS_READERS = {
@@ -91,10 +95,9 @@ def _read_workbook(data: bytes, sheet: str | int | None, source: str) -> Table:
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names if sheet is None else [_sheet_name(sheet, book.sheet_names)]
-        for name in names:
-            text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            if text.height:
-                break
+        tabular = (name for name in names if len(names) == 1 or _is_tabular(book, name))
+        name = next(tabular, names[0])
+        text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
         exact = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     except fastexcel.FastExcelError as error:
         raise _unreadable(source, "an Excel workbook", error) from error
@@ -107,6 +110,12 @@ def _read_workbook(data: bytes, sheet: str | int | None, source: str) -> Table:
         return table
     note = f"Read sheet {name!r}, one of {len(names)}. Choose another with --sheet."
     return Table(table.frame, (note, *table.notes), table.locate)
+
+
+def _is_tabular(book: "ExcelReader", name: str) -> bool:
+    """False for a cover sheet or a few notes."""
+    sheet = book.load_sheet(name, header_row=None, dtypes="string")
+    return sheet.width > 1 and sheet.height > 2
 
 
 def _unrounded(text: pl.Series, exact: pl.Series) -> pl.Series:
@@ -141,4 +150,5 @@ def _labelled(column: pl.Series, labels: dict[object, str]) -> pl.Series:
     if not present or not all(value in labels for value in present):
         return column
     names = [labels[value] for value in present]
-    return column.replace_strict(present, names, return_dtype=pl.Enum(dict.fromkeys(names)))
+    levels = pl.Enum(list(dict.fromkeys(names)))
+    return column.replace_strict(present, names, return_dtype=levels)

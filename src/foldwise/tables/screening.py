@@ -25,6 +25,11 @@ _MAY_NUMBER_ROWS = re.compile(
 def holds_categories(table: Table, name: str) -> bool:
     """Whether a column is text, categorical or boolean. Numbers with a stray word are an error."""
     dtype = table.dtype(name)
+    if dtype.is_temporal() or dtype.is_nested():
+        raise InputError(
+            f"Column {quoted(name)} holds {dtype.base_type()} values. Convert it to numbers, or "
+            "name it with --categorical."
+        )
     if dtype == pl.String:
         check_no_stray_word(table, name)
     return not dtype.is_numeric()
@@ -54,7 +59,7 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return "neither numbers nor text"
     column = table.column(name)
-    if is_missing(column.head(1)).all() and is_missing(column).all():
+    if is_empty(column):
         return "empty"
     if dtype.is_numeric():
         return IDENTIFIER if _numbers_identify(column) else None
@@ -68,6 +73,11 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
         return "constant"
     many = distinct > 10 and (2 * distinct > column.count() or names_a_unit(name))
     return IDENTIFIER if many else None
+
+
+def is_empty(column: pl.Series) -> bool:
+    first = column[0]
+    return (first is None or first != first) and is_missing(column).all()
 
 
 def names_a_unit(name: str) -> bool:

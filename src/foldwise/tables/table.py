@@ -1,7 +1,7 @@
 """A typed table that remembers where each of its rows came from."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -24,13 +24,15 @@ class Table:
     """Typed columns, with notes on how they were read.
 
     `rows` selects rows of `frame` in ascending order without copying them; None means all.
-    `locate` words the position of a row of `frame` for error messages.
+    `locate` words the position of a row of `frame` for error messages. `padded` keeps the text
+    of numbers with leading zeros, in case they turn out to be codes.
     """
 
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
     locate: Callable[[int], str] = field(default=frame_place, repr=False)
     rows: Ints | None = None
+    padded: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)
 
     @property
     def n_rows(self) -> int:
@@ -43,7 +45,7 @@ class Table:
 
     @cached_property
     def _columns(self) -> dict[str, pl.Series]:
-        return {column.name: column for column in self.frame.get_columns()}
+        return cells.columns_of(self.frame)
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -80,7 +82,14 @@ class Table:
 
     def column(self, name: str) -> pl.Series:
         """One column, without a copy if the rows are consecutive."""
-        column = self._columns[self.resolve(name)]
+        return self._selected(self._columns[self.resolve(name)])
+
+    def labels(self, name: str) -> pl.Series:
+        """One column for use as categories: 007 is not 7."""
+        name = self.resolve(name)
+        return self._selected(self.padded.get(name, self._columns[name]))
+
+    def _selected(self, column: pl.Series) -> pl.Series:
         if self.rows is None:
             return column
         if len(self.rows) == 0:
@@ -109,4 +118,4 @@ class Table:
 
 
 def _folded(name: str) -> str:
-    return "".join(name.replace("_", " ").casefold().split())
+    return "".join(cells.folded(name).replace("_", " ").split())

@@ -10,7 +10,7 @@ from foldwise.errors import InputError
 from foldwise.tables import cells
 from foldwise.tables.syntax import COMPARISONS, Call, Chain, Column, Constant, Node, columns_in
 from foldwise.tables.table import Table
-from foldwise.tables.wording import quoted
+from foldwise.tables.wording import counted, quoted
 
 _FUNCTIONS: dict[str, np.ufunc] = {
     "": np.positive,
@@ -55,8 +55,8 @@ def check_expression(node: Node) -> Node:
                 "as a column; put a column's name in backticks if it has brackets."
             )
         if node.options or len(node.arguments) != _FUNCTIONS[node.function].nin:
-            count = _FUNCTIONS[node.function].nin
-            raise InputError(f"In {quoted(node)}, give {count} unnamed argument(s).")
+            wanted = counted(_FUNCTIONS[node.function].nin, "unnamed argument")
+            raise InputError(f"Cannot compute {quoted(node)}. Give {node.function} {wanted}.")
         for argument in node.arguments:
             check_expression(argument)
     elif isinstance(node, Chain) and not _text_comparison(node):
@@ -112,6 +112,11 @@ def evaluate_column(node: Node, table: Table) -> pl.Series:
     return values.cast(pl.Boolean) if is_comparison(node) else values
 
 
+def evaluate_labels(node: Node, table: Table) -> pl.Series:
+    """A checked expression for use as categories."""
+    return table.labels(node.name) if isinstance(node, Column) else evaluate_column(node, table)
+
+
 def is_missing(column: pl.Series) -> pl.Series:
     """Null and NaN are both gaps."""
     return column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()
@@ -134,7 +139,7 @@ def _compute(node: Node, table: Table) -> Array:
         return np.asarray(_FUNCTIONS[node.function](*arguments))
     if comparison := _text_comparison(node):
         name, operator, text = comparison
-        equal = cells.as_text(table.column(name)).eq_missing(text).to_numpy()
+        equal = cells.as_text(table.labels(name)).eq_missing(text).to_numpy()
         return np.asarray(equal == (operator == "=="), dtype=np.float64)
     values = _compute(node.first, table)
     for operator, operand in node.rest:

@@ -16,7 +16,7 @@ from foldwise.tables.bases import Basis
 from foldwise.tables.limits import MAX_LEVELS
 from foldwise.tables.syntax import Node
 from foldwise.tables.table import Table
-from foldwise.tables.transforms import evaluate, evaluate_column
+from foldwise.tables.transforms import evaluate, evaluate_labels
 from foldwise.tables.wording import quoted
 
 Level: TypeAlias = str | None  # None is the level of the rows with no value.
@@ -68,8 +68,20 @@ class Factor:
 
     def codes(self, table: Table) -> Ints:
         """The position of each row's level, or UNSEEN."""
-        values, positions = factorize(evaluate_column(self.expression, table))
+        column = evaluate_labels(self.expression, table)
+        values, positions = factorize(column)
+        if column.dtype.is_float():
+            self._check_spelling_is_not_needed(values)
         return np.array(self._match(values), dtype=np.int16)[positions]
+
+    def _check_spelling_is_not_needed(self, values: list[Level]) -> None:
+        counts = Counter(map(_meaning, self.levels))
+        for value in values:
+            if value is not None and counts[_meaning(value)] > 1:
+                raise InputError(
+                    f"{quoted(self.name)} holds only numbers here, so {value} could be any of "
+                    "several levels that differ in spelling. Give the column as categories."
+                )
 
     def _match(self, values: list[Level]) -> list[int]:
         """By text, or else by meaning: a new file may have 7 for 07, or TRUE for yes."""
@@ -95,8 +107,8 @@ def check_level_count(name: str, count: int) -> None:
 
 def factorize(column: pl.Series) -> tuple[list[Level], Ints]:
     """A column's distinct values as text, and which of them each row has."""
-    if column.dtype != pl.String and not column.dtype.is_numeric():
-        column = cells.as_text(column) if column.dtype != pl.Boolean else column
+    if not column.dtype.is_integer():
+        column = cells.as_text(column)
     distinct = column.unique()
     positions = column.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
     return cells.as_text(distinct).to_list(), positions.cast(pl.Int64).to_numpy()
@@ -104,7 +116,7 @@ def factorize(column: pl.Series) -> tuple[list[Level], Ints]:
 
 def learn_levels(name: str, column: pl.Series) -> tuple[Level, ...]:
     """The levels that occur in a column, in their declared order if it has one."""
-    distinct = column.unique()
+    distinct = (cells.as_text(column) if column.dtype == pl.Object else column).unique()
     check_level_count(name, len(distinct.drop_nulls()))
     if column.dtype == pl.Enum:
         return tuple(distinct.sort(nulls_last=True).to_list())
@@ -137,6 +149,6 @@ def _number(text: str) -> Decimal | None:
 def _meaning(level: Level) -> object:
     if level is None or level in cells.GAPS:
         return None
-    word = " ".join(level.casefold().split())
+    word = cells.folded(level)
     number = _number(word)
     return cells.TRUTH.get(word, word) if number is None else number

@@ -5,6 +5,7 @@ import sys
 import polars as pl
 
 from foldwise.files import PathLike, replacing
+from foldwise.tables.cells import columns_of
 from foldwise.tables.frames import check_distinct
 
 
@@ -16,7 +17,7 @@ def write_csv(frame: pl.DataFrame, path: PathLike | None = None) -> None:
         _inert(column.cast(pl.String))
         if column.dtype in (pl.String, pl.Enum, pl.Categorical)
         else column
-        for column in frame
+        for column in columns_of(frame).values()
     )
     safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
     if path is None:
