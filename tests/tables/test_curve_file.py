@@ -34,6 +34,7 @@ LAYOUTS = {
     "wide": ("lambda,Fold 1,Fold 2,Fold 3,Fold 4,Fold 5\n" + ROWS, "mse"),
     "wide by number": ("lambda,1,2,3,4,5\n" + ROWS, "mse"),
     "wide by fold": (lines("fold,0.4,0.2", "{k},{a},{b}"), "mse"),
+    "with a summary": (lines("Fold,0.4,0.2", "{k},{a},{b}") + "\nMean,.5,.5\nSD,.02,.03", "mse"),
     "wide by fold, named": (lines("lambda=0.4,lambda=0.2", "{a},{b}"), "mse"),
     "long": (lines("fold,lambda,mse", "{k},0.2,{b}", "{k},0.4,{a}"), None),
     "long tidymodels": (
@@ -84,6 +85,11 @@ def test_an_sd_is_never_taken_for_an_se(read):
     assert read(text, metric="rmse", folds=9).se == pytest.approx([0.2, 0.1])
 
 
+def test_the_se_of_repeated_tidymodels_folds_can_be_restored(read):
+    curve = read(TIDYMODELS.replace(",5,", ",20,"), metric="rsq", folds=5)
+    assert curve.se == pytest.approx([0.04, 0.04])
+
+
 def test_repeats_and_sizes_in_long_form(read):
     rows = [
         f"{r},{k},{value},{k},{a + r}" for k, (a, _) in PAIRS for r in (1, 2) for value in (1, 2)
@@ -114,7 +120,7 @@ def test_a_frame_of_categories():
         ("lambda,mse\n1,3\n-2,4", {}, "log axis"),
         ("lambda,mse\n1,3\nO.5,4", {}, "line 3.*'O.5'"),
         ("lambda,mse\n1,3\n,4\n2,5", {}, "'lambda' is empty on line 3"),
-        ("a,b,c\n1,2,3\n4,5,6", {"metric": "mse"}, "--value"),
+        ("a,b,d\n1,2,3\n4,5,6", {"metric": "mse"}, "--value"),
         ("lambda,b,d\n1,2,3\n4,5,6", {"metric": "mse"}, "--score"),
     ],
 )

@@ -25,7 +25,7 @@ Better = Annotated[
 Value = Annotated[str | None, column("--value", "The tuned values, if the name does not show it.")]
 Score = Annotated[str | None, column("--score", "The scores, if the name does not show it.")]
 Se = Annotated[str | None, column("--se", "The standard errors, if the name does not show it.")]
-Folds = Annotated[int | None, option("--folds", "K", "The number of folds, to turn SDs into SEs.")]
+Folds = Annotated[int | None, option("--folds", "K", "Folds per repeat, to turn SDs into SEs.")]
 Simpler = Annotated[
     str | None, option("--simpler", "larger|smaller", "Which values give the simpler model.")
 ]

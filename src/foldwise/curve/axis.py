@@ -65,11 +65,13 @@ class Axis:
         return array
 
     def _check_numbers(self, values: Array) -> None:
-        if not np.isfinite(values).all():
-            point = int(np.argmin(np.isfinite(values)))
+        sizes = np.abs(values)
+        usable = (sizes < 1e100) & ((sizes > 1e-100) | (sizes == 0))
+        if not usable.all():
+            point = int(np.argmin(usable))
             raise InputError(
                 f"The {self.name} at point {point + 1} is {values[point]}. "
-                "Give a finite number, or remove that point."
+                "Give zero or a number whose size is from 1e-100 to 1e100, or remove that point."
             )
         if self.log and values.min() < 0:
             raise InputError(

@@ -66,7 +66,12 @@ def level(curve: "Curve", gain: Comparison | None) -> str:
     """How good the best mean is, against the simplest model and allowing for the choice."""
     best = curve.mean[curve.best_index]
     if gain is None:
-        text = f"The best mean is {number(best)}."
+        text = f"The best mean is {number(best)}"
+        if len(curve.candidates) > 1:
+            last = int(curve.candidates[-1])
+            text += f", against {number(curve.mean[last])} for the most complex model"
+            text += f" ({curve.label(last)})"
+        text += "."
     else:
         rival = phrases.simplest(curve) if curve.axis.simpler else gain.b
         evidence = "" if gain.interval is None else f" ({gain.evidence()})"

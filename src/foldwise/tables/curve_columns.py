@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from foldwise.curve.names import metric_named, names_a_parameter, plain_key
 from foldwise.display import listing
 from foldwise.errors import InputError
@@ -59,6 +61,8 @@ def sort_columns(table: Table) -> CurveColumns:
             fold_columns.append(name)
         else:
             others.append(name)
+    if roles.get("metric") == "name" and table.column("name").n_unique() > 1:
+        del roles["metric"]  # The names of the rows, where glmnet's names the metric.
     if len(fold_columns) == 1:  # Such as F1, which is a metric.
         others.append(fold_columns.pop())
     named = {name: _metric_of_column(name) for name in others}
@@ -77,6 +81,16 @@ def sort_columns(table: Table) -> CurveColumns:
 def _metric_of_column(name: str) -> Metric | None:
     whole = metric_named(name)
     return whole if whole and whole.is_built_in else metric_named(_SUMMARY_WORDS.sub("", name))
+
+
+def without_summary_rows(table: Table, columns: CurveColumns) -> Table:
+    """The table without the rows, such as "Mean" and "SD", that a spreadsheet adds to its folds."""
+    if "fold" not in columns.roles:
+        return table
+    summary = re.compile("|".join([*(_ROLES[role] for role in ("mean", "se", "sd")), "variance"]))
+    labels = table.column(columns.roles["fold"]).to_list()
+    summaries = {label for label in set(labels) if summary.fullmatch(plain_key(str(label)))}
+    return table.take(np.flatnonzero([label not in summaries for label in labels]))
 
 
 def values_in_header(table: Table) -> tuple[str, dict[str, float]] | None:
@@ -106,6 +120,7 @@ def value_column(table: Table, columns: CurveColumns) -> str:
             [name for name in named if plain_key(name) in ("lambda", "penalty")],
             named,
             [name for name in pool if table.dtype(name).is_numeric()],
+            pool,
         ):
             if len(found) == 1:
                 return found[0]

@@ -18,6 +18,7 @@ from foldwise.tables.curve_columns import (
     sort_columns,
     value_column,
     values_in_header,
+    without_summary_rows,
 )
 from foldwise.tables.curve_folds import FoldTable, folds_down, folds_long, folds_wide
 from foldwise.tables.curve_metric import Scores, find_scores
@@ -61,16 +62,17 @@ def read_curve(source: PathLike | Any, **options: Any) -> Curve:
 
 def curve_from_table(table: Table, request: CurveRequest) -> CurveFile:
     """Work out the table's layout, and read its curve."""
+    columns = sort_columns(table)
+    table = without_summary_rows(table, columns)
     if request.value is None and (header := values_in_header(table)):
-        columns = replace(sort_columns(table), fold_columns=list(header[1]))
+        columns = replace(columns, fold_columns=list(header[1]))
         scores = find_scores(table, columns, request)
         found = folds_down(scores.table, header[1], columns.roles)
         return _from_folds(found, header[0], scores, request)
-    columns = sort_columns(table)
     value = table.resolve(request.value) if request.value else value_column(table, columns)
     columns = columns.without(value)
     scores = find_scores(table, columns, request)
-    table, values = scores.table, _values(scores.table, value, request)
+    table, values = scores.table, _values(scores.table, value)
     name = value.removeprefix("param_")
     if scores.column is not None and "fold" in columns.roles:
         _check_one_curve(table, value, columns, ["fold", "repeat"])
@@ -78,7 +80,7 @@ def curve_from_table(table: Table, request: CurveRequest) -> CurveFile:
         return _from_folds(found, name, scores, request)
     _check_one_curve(table, value, columns, [])
     sizes = columns.roles.get("n_predictors")
-    counts = None if sizes is None else table.numbers(sizes)
+    counts = None if sizes is None or table.column(sizes).has_nulls() else table.numbers(sizes)
     if scores.column is None:
         found = folds_wide(table, values, columns.fold_columns)
         return _from_folds(found, name, scores, request, counts)
@@ -107,7 +109,7 @@ def _from_folds(
     return CurveFile(curve, [found.describe(name), *notes, *_axis_notes(curve)])
 
 
-def _values(table: Table, name: str, request: CurveRequest) -> list[Any]:
+def _values(table: Table, name: str) -> list[Any]:
     column = table.column(name)
     if column.has_nulls():
         raise InputError(
@@ -115,8 +117,10 @@ def _values(table: Table, name: str, request: CurveRequest) -> list[Any]:
             "Fill it in, or remove that row."
         )
     # Words among a parameter's numbers are categories, such as "None"; among penalties, a slip.
-    if column.dtype.is_numeric() or axis_named(name, [1], log=request.log).log:
-        return (column if column.dtype.is_integer() else pl.Series(table.numbers(name))).to_list()
+    if column.dtype.is_integer():
+        return column.to_list()
+    if column.dtype.is_numeric() or axis_named(name, [1]).log:
+        return list(table.numbers(name))
     return column.cast(pl.String).to_list()
 
 
@@ -145,7 +149,11 @@ def _standard_errors(
     table: Table, score: str, columns: CurveColumns, request: CurveRequest
 ) -> tuple[Floats | None, str]:
     """The SEs, and a sentence on where they came from. An SD is never taken for one."""
+    if request.folds is not None and request.folds < 2:
+        raise InputError(f"--folds is {request.folds}, but an SE takes two folds or more.")
     se = request.se or companion(table, score, "se") or columns.roles.get("se")
+    if se == "std_err" and columns.roles.get("size") == "n":
+        return _tidymodels_errors(table.numbers(se), table.numbers("n"), request.folds)
     if se is not None:
         return table.numbers(se), f"The SEs are from {table.resolve(se)!r}."
     sd = companion(table, score, "sd") or columns.roles.get("sd")
@@ -153,11 +161,18 @@ def _standard_errors(
         return None, "There is no column of SEs; if there should be, name it with --se."
     if request.folds is None:
         return None, f"{sd!r} is an SD, not an SE. Give --folds K to divide it by sqrt(K)."
-    if request.folds < 2:
-        raise InputError(f"--folds is {request.folds}, but an SD takes two folds or more.")
     # scikit-learn divides its variance by K, where the others divide by K - 1.
     divisor = request.folds - (sd == "std_test_score")
     return table.numbers(sd) / np.sqrt(float(divisor)), f"The SEs are {sd!r} / sqrt({divisor})."
+
+
+def _tidymodels_errors(se: Floats, n: Floats, folds: int | None) -> tuple[Floats, str]:
+    """tidymodels divides by the root of all n resamples, as if repeats were independent."""
+    if folds is not None:
+        with np.errstate(all="ignore"):
+            return se * np.sqrt(np.fmax(n / folds, 1)), f"The SEs are those of {folds} folds."
+    caution = " If its resamples are repeated folds, it is too small: give --folds K."
+    return se, "The SEs are from 'std_err'." + caution * bool((n > 10).any())
 
 
 def _axis_notes(curve: Curve) -> list[str]:
