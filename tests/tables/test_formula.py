@@ -62,6 +62,7 @@ def test_a_gap_stays_a_gap_through_every_transform():
         ("y ~ tide", "Did you mean 'tied'"),
         ("y ~ x + y", "is the target"),
         ("y ~ 1", "No column is left"),
+        ("y ~ x + I(2)", "names no column"),
         ("y ~ x > 2", r"inside I\(\)"),
         ("y ~ log(tied)", r"log\(tied\) is not a finite number on row \d.*tied is 0"),
         ("y ~ I(log(-z) > 1)", "not a finite number"),

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from datetime import date
 from decimal import Decimal
 
 import numpy as np
@@ -100,3 +101,14 @@ def test_names_are_never_patterns():
     frame = pl.DataFrame({"*": [1, 2, 3], "^a.*$": ["u", "NA", "v"], "": [0.5, 1, 2]}, strict=False)
     names = build_design(as_table(frame), "*").encoding.feature_names
     assert names == ["^a.*$[v]", "^a.*$[(missing)]", ""]
+
+
+def test_columns_of_other_things_are_left_out_or_refused():
+    days = pd.array([date(2020, 1, 1), None], dtype="date32[pyarrow]")
+    design = build_design(as_table(pd.DataFrame({"x": [1, 2], "day": days})))
+    assert design.left_out == {"day": "dates or times"}
+    table = as_table(pl.DataFrame({"x": [1, 2], "tags": [[1], [2]]}))
+    assert build_design(table).left_out == {"tags": "neither numbers nor text"}
+    assert build_design(table, "x ~ factor(tags)").X.tolist() == [[0], [1]]
+    with pytest.raises(InputError, match="holds List values"):
+        build_design(table, "x ~ tags")

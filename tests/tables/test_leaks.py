@@ -65,3 +65,8 @@ def test_a_repeated_identifier_suggests_groups_until_they_are_given(name, values
 def test_a_code_for_missing_is_pointed_out():
     assert "--na=-200" in findings({"y": AMOUNT, "x": np.where(COUNT, -200, CLASS)})["missing_code"]
     assert findings({"y": AMOUNT, "x": (NOISE["x0"] * 10).round().clip(-10)}) == {}
+
+
+def test_the_largest_numbers_do_not_overflow():
+    huge = np.tile([1e308, -1e308, 0], 10)
+    assert "target_leak" in findings({"y": huge, "x": huge})

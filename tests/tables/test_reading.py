@@ -1,6 +1,8 @@
+import contextlib
 import csv
 import io
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from foldwise import InputError
 from foldwise.tables import build_design, read_table
@@ -218,3 +222,32 @@ def test_an_unusable_file_gets_its_cause(read, content, message):
 def test_a_file_that_is_not_there(tmp_path):
     with pytest.raises(InputError, match=r"Cannot read .*absent\.csv"):
         read_table(tmp_path / "absent.csv")
+
+
+CELLS = ["1", "2.5", "1,5", "1.234", "007", "1e400", "NA", "", " ", '"', "yes", "T", "$5", "(3)"]
+CELLS += ["-", "Total", "é", "\r", "2020-01-01", "9" * 25, "sNaN", "\t", ";", "^a$"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), max_size=5))
+def test_any_cells_give_a_design_or_an_input_error(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text("\n".join(map(",".join, [["y", "a", "b"], *rows])), encoding="utf-8")
+    with contextlib.suppress(InputError):
+        design = build_design(read_table(path), "y")
+        assert design.X.shape == (len(design.targets[0]), len(design.encoding.feature_names))
+        assert not np.isinf(design.X).any()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["é", "€5x"])
+def test_one_accent_among_many_numbers(read, encoding, word):
+    content = "y,a\n" + "1.5,22\n" * 50 + f"2,{word}\n"
+    assert read(content.encode(encoding)).frame["a"][-1] == word
+
+
+def test_the_old_excel_format():
+    design = build_design(read_table(Path(__file__).parent / "reference/claims.xls"))
+    assert design.encoding.feature_names == ["cost", "town[Zürich]", "ok[TRUE]"]
+    assert design.X.tolist() == [[1250.5, 1, 1], [1 / 3, 0, 0]]
+    assert design.left_out == {"when": "dates or times"}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Literal, TypeAlias
 
+import numpy as np
 import polars as pl
 
 Mark: TypeAlias = Literal[".", ","]
@@ -17,6 +18,7 @@ _GAPS_AMONG_NUMBERS += ["-", "--", "---", "..", "\N{EN DASH}", "\N{EM DASH}"]
 TRUTH = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)
 
 _CASTS_TO_TEXT = (pl.Enum, pl.Categorical, pl.Null, pl.Date, pl.Datetime, pl.Time)
+_SURE_DECIMAL = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 _UNIT = r"(?:(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|%)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d+)?)?|\.\d\d\.\d\d)\s*(?:[ap]m)?\s*(?:z|utc|[+-][\d:]+)?"
@@ -107,6 +109,15 @@ def to_numbers(cells: pl.Series) -> pl.Series | None:
             if numbers.null_count() == cells.null_count():
                 return numbers
     return None
+
+
+def clean_decimals(cells: pl.Series) -> pl.Series | None:
+    """The commonest column at the least cost: plain numbers, one with a sure decimal point."""
+    if not any(cell and _SURE_DECIMAL.fullmatch(cell) for cell in cells.head(20).to_list()):
+        return None
+    numbers = cells.cast(pl.Float64, strict=False)
+    gaps = np.count_nonzero(np.isnan(numbers.to_numpy()))
+    return numbers if gaps == cells.null_count() else None
 
 
 def sample(cells: pl.Series, size: int = 1000) -> pl.Series:

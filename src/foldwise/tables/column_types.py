@@ -40,6 +40,9 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
         return table
     numeric: dict[str, Readings] = {}
     for name, raw in texts.items():
+        if (decimals := cells.clean_decimals(raw)) is not None:
+            numeric[name] = {".": decimals}
+            continue
         stripped = raw.str.strip_chars()
         text = cells.blank(stripped, stripped.is_in(cells.GAPS + codes))
         if conventions.typed and cells.all_digits(stripped):

@@ -43,8 +43,10 @@ def _as_utf8(data: bytes, source: str) -> bytes:
     if not data.isascii() or b"\0" in data[:1000]:
         from charset_normalizer import from_bytes
 
-        encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-        match = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+        # Tables look like noise to the library's ranking of prose, so take the first that fits.
+        encodings = ["utf_8", "utf_16", "cp1252"]
+        matches = from_bytes(data, cp_isolation=encodings, threshold=float("inf"))
+        match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
         if match is None or "\0" in str(match):
             raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8 CSV.")
         data = str(match).encode()
@@ -52,11 +54,14 @@ def _as_utf8(data: bytes, source: str) -> bytes:
 
 
 def _delimiter(start: str) -> str:
-    from clevercsv import Detector
-
     lines = start.split("\n", _DIALECT_LINES)[:_DIALECT_LINES]
     sample = "\n".join(line[:_DIALECT_LINE_LENGTH].rstrip("\r") for line in lines)
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    candidates = [delimiter for delimiter in ",;\t|" if delimiter in sample] or [","]
+    if len(candidates) == 1:  # Nothing to decide, and CleverCSV takes 0.1 s to import.
+        return candidates[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=candidates)
     return str(dialect.delimiter if dialect else "") or ","
 
 

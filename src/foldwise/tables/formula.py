@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from foldwise.errors import InputError
 from foldwise.tables.limits import MAX_FORMULA_COLUMNS, MAX_INTERACTION_ORDER
-from foldwise.tables.syntax import Call, Chain, Column, Constant, Node, parse
+from foldwise.tables.syntax import Call, Chain, Column, Constant, Node, columns_in, parse
 from foldwise.tables.table import Table
 from foldwise.tables.wording import quoted
 
@@ -80,10 +80,6 @@ class _Algebra:
             case Constant(0.0 | 1.0 as value):
                 self.intercept = bool(value) == adding
                 return {}
-            case Constant():
-                raise InputError(
-                    f"{node} is not a term. Put arithmetic inside I(), and names in backticks."
-                )
             case Call("" | "+", (inside,)):
                 return self.terms(inside, adding)
             case Call("-", (inside,)):
@@ -97,6 +93,11 @@ class _Algebra:
                     other = self.terms(operand, adding != (operator == "-"))
                     terms = self.combine(terms, operator, other)
                 return terms
+        if not list(columns_in(node)):
+            raise InputError(
+                f"{quoted(node)} names no column. Put arithmetic inside I(), and a column's name "
+                "in backticks."
+            )
         return {self.main_effect(node): None}
 
     def main_effect(self, node: Node) -> frozenset[int]:
@@ -105,7 +106,9 @@ class _Algebra:
     def power(self, base: _Terms, power: int) -> _Terms:
         terms = base
         for _ in range(min(power, len(base)) - 1):
-            terms = _interactions(base, terms)
+            terms, before = _interactions(base, terms), terms
+            if len(terms) == len(before):
+                break
         return terms
 
     def combine(self, left: _Terms, operator: str, right: _Terms) -> _Terms:
@@ -131,14 +134,19 @@ class _Algebra:
 def _interactions(left: _Terms, right: _Terms) -> _Terms:
     terms: _Terms = {}
     for one in left:
-        terms.update((one | other, None) for other in right)
+        products = [one | other for other in right]
+        terms |= dict.fromkeys(products)
+        _check_order(max(map(len, products), default=0))
         _check_count(len(terms))
-    if (order := max(map(len, terms), default=0)) > MAX_INTERACTION_ORDER:
+    return terms
+
+
+def _check_order(order: int) -> None:
+    if order > MAX_INTERACTION_ORDER:
         raise InputError(
             f"The formula multiplies {order} variables in one term, and the limit is "
             f"{MAX_INTERACTION_ORDER}. Use fewer interactions, such as (a + b + c)^2."
         )
-    return terms
 
 
 def _check_count(count: int) -> None:

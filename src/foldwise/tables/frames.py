@@ -54,9 +54,8 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(values if usual else values.astype(np.float64))
     if dtype.kind == "f":
         return pl.Series(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    if dtype.kind in "mM":
-        unit = "timedelta64[us]" if dtype.kind == "m" else "datetime64[us]"
-        return pl.Series(column.to_numpy(dtype=unit, na_value=np.array("NaT", unit)[()]))
+    if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+        return pl.Series(column.to_numpy(dtype=f"{dtype.kind}8[us]"))
     if dtype.name == "category":
         codes = column.cat.codes.to_numpy()
         labels = cells.as_text(_from_objects(dtype.categories.tolist()))

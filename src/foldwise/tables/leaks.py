@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Array, Bools, Floats, Ints
+from foldwise.arrays import Array, Floats, Ints
 from foldwise.curve import Finding
 from foldwise.tables.design import Design
 from foldwise.tables.screening import IDENTIFIER, names_a_unit
@@ -83,7 +83,7 @@ def _questions(y: Array) -> list[list[Array]]:
     if y.dtype.kind not in "iuf" or len(values) == 2:
         classes = np.flatnonzero(common)[:_FEW_VALUES]
         return [[codes == code for code in classes]] if len(classes) > 1 else []
-    questions: list[list[Array]] = [[y.astype(np.float64)]]
+    questions: list[list[Array]] = [[_standardized(y.astype(np.float64))]]
     amounts = len(values) > _FEW_VALUES or counts[0] > 0.4 * len(y)  # Not classes 0, 1 and 2.
     if amounts and values[0] == 0 and common[0] and len(y) - counts[0] >= _SMALLEST_CLASS:
         questions.append([codes > 0])
@@ -97,7 +97,7 @@ def _shortlist(values: list[Floats], questions: list[list[Array]]) -> list[int]:
     outcomes = [outcome for question in questions for outcome in question]
     standard = np.array([_standardized(outcome) for outcome in outcomes])
     strength = [np.abs(standard @ _standardized(_gaps_lowest(column))).max() for column in values]
-    return np.argsort(strength)[-_SHORTLIST:].tolist()
+    return list(np.argsort(strength)[-_SHORTLIST:])
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class _Evidence:
         return abs(_agreement(self.numbers[known], outcome[known])) >= _NEARLY_ONE
 
 
-def _agreement(score: Floats, outcome: Floats | Bools) -> float:
+def _agreement(score: Floats, outcome: Array) -> float:
     """From -1 to 1: 2 AUC - 1 for a yes or no, else the stronger of two correlations."""
     ranks = _ranks(score)
     if outcome.dtype == bool:

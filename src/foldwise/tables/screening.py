@@ -1,5 +1,6 @@
 """Which columns are fit to be predictors when the user has not named them."""
 
+import math
 import re
 
 import polars as pl
@@ -76,8 +77,8 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
 
 
 def is_empty(column: pl.Series) -> bool:
-    first = column[0]
-    return (first is None or first != first) and is_missing(column).all()
+    may_be_nan = column.dtype.is_float() and (column[0] is None or math.isnan(column[0]))
+    return is_missing(column).all() if may_be_nan else column.count() == 0
 
 
 def names_a_unit(name: str) -> bool:
