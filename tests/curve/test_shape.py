@@ -69,6 +69,13 @@ def test_zigzags_within_the_bars_are_noise():
     assert initials(halving([5, 6, 5, 6, 5], [1] * 5)) == "NNNN"
 
 
+def test_a_clear_paired_gain_is_not_called_noise():
+    hardness = np.linspace(-9, 9, 10)[:, None]
+    curve = fw.Curve.from_folds([4, 2, 1], hardness + [24, 19, 19])
+    assert initials(curve) == "SF"
+    assert initials(halving(curve.mean, curve.se)) == "NF"
+
+
 def test_many_small_steps_are_not_all_flat():
     labels = initials(halving(20 - 0.4 * np.arange(15), [1] * 15))
     assert (labels.count("F"), labels.count("G")) == (5, 9)

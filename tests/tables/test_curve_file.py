@@ -117,6 +117,7 @@ def test_a_frame_of_categories():
         ("lambda,mse\n1,3\n2,4\n1,5", {}, "lambda 1 is on both line 2 .* and line 4"),
         ("alpha,lambda,mse\n0,1,3\n0,2,4\n1,1,5", {}, "keep the rows of one 'alpha'"),
         ("lambda,mse,se\n1,3,-1\n2,4,1", {}, "never negative"),
+        ("lambda,mse\n1e308,3\n2,4", {}, "at point 1 is 1e.308"),  # Would overflow in a plot.
         ("lambda,mse\n1,3\n-2,4", {}, "log axis"),
         ("lambda,mse\n1,3\nO.5,4", {}, "line 3.*'O.5'"),
         ("lambda,mse\n1,3\n,4\n2,5", {}, "'lambda' is empty on line 3"),

@@ -26,6 +26,11 @@ class Axis:
         if self.simpler not in ("larger", "smaller", None):
             raise InputError(f"simpler must be 'larger', 'smaller' or None, not {self.simpler!r}.")
 
+    @property
+    def noun(self) -> str:
+        """The name as a sentence uses it, without the step of a pipeline: "degree"."""
+        return self.name.rpartition("__")[2] or self.name
+
     def positions(self, values: Array) -> Floats:
         """Where the values lie: in doublings on a log axis, one apart for categories."""
         if not is_numeric(values):

@@ -209,6 +209,12 @@ class Curve(Displayed):
         return self.values[selection.best_by_repeat(self, self.folds)]
 
     @cached_property
+    def gain(self) -> Comparison | None:
+        """The best value against the simplest, or against the runner-up if none is simpler."""
+        rival = selection.rival(self)
+        return None if rival is None else self.compare_at(self.best_index, rival)
+
+    @cached_property
     def outline(self) -> Shape:
         """The labelled steps and regions, which the reading reports and the plot shades."""
         return find_shape(self)
@@ -229,7 +235,7 @@ class Curve(Displayed):
 
     def label(self, index: int) -> str:
         """The value at a position, in words: "penalty 0.05"."""
-        return f"{self.axis.name} {show(self.values[index])}"
+        return f"{self.axis.noun} {show(self.values[index])}"
 
     def compare(self, a: Any, b: Any, *, level: float = 0.95) -> Comparison:
         """The score at `a` less the score at `b`, paired by fold where the fold scores exist."""

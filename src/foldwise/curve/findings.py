@@ -76,13 +76,12 @@ def _dominant_fold(curve: "Curve") -> str | None:
 
 
 def _no_improvement(curve: "Curve") -> str | None:
-    simplest, best = int(curve.candidates[0]), curve.best_index
     if curve.se is None or curve.axis.simpler is None or len(curve.candidates) < 2:
         return None
-    if best != simplest and curve.compare_at(best, simplest).clear:
+    if curve.gain and curve.gain.clear:
         return None
     return (
-        f"Nothing {'beats' if best == simplest else 'clearly beats'} {phrases.simplest(curve)}. "
+        f"Nothing {'clearly beats' if curve.gain else 'beats'} {phrases.simplest(curve)}. "
         "That does not show that there is nothing to gain: a small gain can hide in the noise."
     )
 
@@ -113,8 +112,7 @@ def _best_at_edge(curve: "Curve") -> str | None:
     order, best, values = curve.candidates, curve.best_index, curve.values
     if len(order) < 3 or not is_numeric(values) or best not in (order[0], order[-1]):
         return None
-    empty = curve.n_predictors is not None and curve.n_predictors[best] == 0
-    if empty or values[best] == 0:
+    if phrases.is_empty(curve, best) or values[best] == 0:
         return None  # Nothing lies beyond the empty model, or beyond a penalty of zero.
     inner = order[1] if best == order[0] else order[-2]
     side = "larger" if values[best] > values[inner] else "smaller"

@@ -16,17 +16,22 @@ def extreme(curve: "Curve") -> str:
     return "maximum" if curve.metric.higher_is_better else "minimum"
 
 
+def is_empty(curve: "Curve", index: int) -> bool:
+    """Whether the model at a position is known to use no predictors."""
+    return curve.n_predictors is not None and bool(curve.n_predictors[index] == 0)
+
+
 def simplest(curve: "Curve") -> str:
     """The model that the best is measured against."""
     index = int(curve.candidates[0])
-    if curve.n_predictors is not None and curve.n_predictors[index] == 0:
+    if is_empty(curve, index):
         return "the empty model"
     return f"the simplest model ({curve.label(index)})"
 
 
 def values_named(curve: "Curve", indices: Ints) -> str:
     """Some values of the curve: "penalty 0.4 and 0.2"."""
-    return f"{curve.axis.name} {listing([show(value) for value in curve.values[indices]], 3)}"
+    return f"{curve.axis.noun} {listing([show(value) for value in curve.values[indices]], 3)}"
 
 
 def folds_named(folds: FoldScores, indices: Ints) -> str:

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _MOST_REGIONS = 6
 
 
-def summary(curve: "Curve", gain: Comparison | None) -> str:
+def summary(curve: "Curve") -> str:
     """The verdict: the best value, whether it is clearly better, and the one-SE trade."""
-    best = curve.label(curve.best_index)
+    best, gain = curve.label(curve.best_index), curve.gain
     if len(curve.candidates) == 1:
         return f"{curve.title} was scored only at {best}, so there is nothing to compare."
     opening = (
@@ -44,12 +44,12 @@ def _one_se(curve: "Curve") -> str:
         return "No simpler model is within one SE of it."
     opening = f"The one-SE choice, {curve.label(choice)},"
     cost = f"gives up {_amount(curve, abs(curve.mean[choice] - curve.mean[best]), best)}"
-    if sizes is not None and sizes[choice] == 0:
+    if phrases.is_empty(curve, choice):
         return f"{opening} {cost} and is the empty model."
     if sizes is not None and sizes[choice] < sizes[best]:
         kept = count(sizes[choice], "predictor")
         return f"{opening} {cost} and uses {kept} instead of {sizes[best]:,}."
-    if curve.axis.name == "penalty" and is_numeric(curve.values) and curve.best > 0:
+    if curve.axis.noun == "penalty" and is_numeric(curve.values) and curve.best > 0:
         return f"{opening} {cost} for {number(curve.one_se / curve.best, 2)} times the penalty."
     return f"{opening} {cost} for a simpler model."
 
@@ -62,9 +62,9 @@ def _amount(curve: "Curve", change: float, base: int) -> str:
     return f"{number(change, 3)} ({number(100 * change / level, 2)}%)"
 
 
-def level(curve: "Curve", gain: Comparison | None) -> str:
+def level(curve: "Curve") -> str:
     """How good the best mean is, against the simplest model and allowing for the choice."""
-    best = curve.mean[curve.best_index]
+    best, gain = curve.mean[curve.best_index], curve.gain
     if gain is None:
         text = f"The best mean is {number(best)}"
         if len(curve.candidates) > 1:
@@ -73,7 +73,7 @@ def level(curve: "Curve", gain: Comparison | None) -> str:
             text += f" ({curve.label(last)})"
         text += "."
     else:
-        rival = phrases.simplest(curve) if curve.axis.simpler else gain.b
+        rival = "the empty model" if phrases.is_empty(curve, curve.candidates[0]) else gain.b
         evidence = "" if gain.interval is None else f" ({gain.evidence()})"
         text = (
             f"{number(best)} against {number(best - gain.difference)} for {rival}, "
@@ -111,13 +111,13 @@ def variability(curve: "Curve") -> str:
 def _spread(curve: "Curve", chosen: Any) -> str:
     names = list(map(show, chosen))
     if len(set(names)) == 1:
-        return f"All {len(names)} repeats chose {curve.axis.name} {names[0]}."
+        return f"All {len(names)} repeats chose {curve.axis.noun} {names[0]}."
     if not is_numeric(chosen):
         tally = [f"{name} in {names.count(name)}" for name in dict.fromkeys(names)]
         return f"Of {len(names)} repeats, the best was {listing(tally)}."
     median = np.quantile(chosen, 0.5, method="nearest")
     return (
-        f"Across {len(names)} repeats the best {curve.axis.name} ran from {show(chosen.min())} "
+        f"Across {len(names)} repeats the best {curve.axis.noun} ran from {show(chosen.min())} "
         f"to {show(chosen.max())} (median {show(median)})."
     )
 
@@ -127,9 +127,11 @@ def shape(curve: "Curve", steepest: tuple[Any, Any] | None) -> str:
     regions = curve.outline.regions
     if not regions or (curve.se is None and len(curve.candidates) == 2):
         return ""
-    whole = f"from {curve.axis.name} {show(regions[0].start)} to {show(regions[-1].stop)}"
+    whole = f"from {curve.axis.noun} {show(regions[0].start)} to {show(regions[-1].stop)}"
     if [region.label for region in regions] == ["flat"]:
         caveat = "Flat does not show that these models perform equally."
+        if curve.gain and curve.gain.clear:
+            caveat = "The gain shows only when the models are compared fold by fold."
         return f"Flat {whole}: every change is small beside the SE. {caveat}"
     if [region.label for region in regions] == ["noisy"]:
         sentences = [f"Noisy {whole}: the mean or its SE moves, but with no clear trend."]
@@ -156,7 +158,7 @@ def _walk(curve: "Curve", regions: list[Region]) -> str:
         labels = list(dict.fromkeys(map(describe_region, rest)))
         parts.append(f"then by turns {listing(labels)} to {show(rest[-1].stop)}")
     moves = "falls" if curve.axis.simpler == "larger" else "rises"
-    return f"As the {curve.axis.name} {moves}: {', '.join(parts)}."
+    return f"As the {curve.axis.noun} {moves}: {', '.join(parts)}."
 
 
 def describe_region(region: Region) -> str:

@@ -64,8 +64,7 @@ class Reading(Displayed):
 
 def read(curve: "Curve") -> Reading:
     """Read the curve."""
-    rival, steepest = _rival(curve), _steepest(curve)
-    gain = None if rival is None else curve.compare_at(curve.best_index, rival)
+    gain, steepest = curve.gain, _steepest(curve)
     return Reading(
         steps=curve.outline.steps,
         regions=curve.outline.regions,
@@ -73,20 +72,11 @@ def read(curve: "Curve") -> Reading:
         gain=gain,
         improves=gain is not None and gain.clear,
         findings=find_all(curve),
-        summary=prose.summary(curve, gain),
-        level=prose.level(curve, gain),
+        summary=prose.summary(curve),
+        level=prose.level(curve),
         variability=prose.variability(curve),
         shape=prose.shape(curve, steepest),
     )
-
-
-def _rival(curve: "Curve") -> int | None:
-    """What the best value has to beat: the simplest, or the runner-up if none is simpler."""
-    order = curve.candidates
-    if curve.axis.simpler:
-        return None if order[0] == curve.best_index else int(order[0])
-    others = order[order != curve.best_index]
-    return int(others[np.argmin(curve.sign * curve.mean[others])]) if len(others) else None
 
 
 def _steepest(curve: "Curve") -> tuple[Any, Any] | None:

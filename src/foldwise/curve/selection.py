@@ -27,6 +27,15 @@ def first_best(losses: Floats, margin: float = 0.0) -> Any:
     return near_best(losses, margin).argmax(axis=-1)
 
 
+def rival(curve: "Curve") -> int | None:
+    """The index of what the best value has to beat, if there is anything."""
+    order = curve.candidates
+    if curve.axis.simpler:
+        return None if order[0] == curve.best_index else int(order[0])
+    others = order[order != curve.best_index]
+    return int(others[np.argmin(curve.sign * curve.mean[others])]) if len(others) else None
+
+
 def best_by_repeat(curve: "Curve", folds: FoldScores) -> Ints:
     """The index of the best value in each repeat that has a usable fold."""
     shape = (folds.repeats, folds.per_repeat, -1)

@@ -80,7 +80,11 @@ def find_shape(curve: "Curve") -> Shape:
     x = curve.axis.positions(curve.values) * (-1 if curve.axis.simpler == "larger" else 1)
     line = _Line(x[order], curve.sign * curve.mean[order], _yardstick(curve)[order])
     edges = np.linspace(line.x[0], line.x[-1], _count_cells(curve, line.x) + 1)
-    cells = _label_cells(line, edges)
+    stretches = _stretches(line)
+    missed = all(stretch.slope >= 0 for stretch in stretches)
+    if missed and curve.axis.simpler and curve.gain and curve.gain.clear:
+        stretches = _stretches(line, slope=-1)  # Pairing shows a descent that the bars hide.
+    cells = _label_cells(line, edges, stretches)
     if curve.se is None and len(order) == 2:  # Nothing to measure the one step against.
         cells = [("noisy" if np.ptp(line.loss) else "flat", None)] * len(cells)
 
@@ -120,7 +124,7 @@ def _exceeds(a: float, b: float) -> bool:
     return a > b * (1 + 1e-9)
 
 
-def _stretches(line: _Line) -> list[_Stretch]:
+def _stretches(line: _Line, slope: int = 0) -> list[_Stretch]:
     """Cut the axis into trends: moves from one extreme to the next that pass the margin."""
     x, loss, se = (part.tolist() for part in line)
     rounding = 1e-12 * min(map(abs, loss))
@@ -128,7 +132,7 @@ def _stretches(line: _Line) -> list[_Stretch]:
     def clear(a: int, b: int) -> bool:
         return _exceeds(abs(loss[a] - loss[b]), TREND_MARGIN * (se[a] + se[b]) + rounding)
 
-    stretches, start, slope, high, low = [], 0, 0, 0, 0
+    stretches, start, high, low = [], 0, 0, 0
     for i in range(1, len(x)):
         high = i if loss[i] > loss[high] + rounding else high
         low = i if loss[i] < loss[low] - rounding else low
@@ -180,8 +184,9 @@ def _label(cell: _Cell, most: float) -> Label:
     return "noisy" if cell.uneven else "flat"
 
 
-def _label_cells(line: _Line, edges: Floats) -> list[tuple[Label, Direction]]:
-    stretches = _stretches(line)
+def _label_cells(
+    line: _Line, edges: Floats, stretches: list[_Stretch]
+) -> list[tuple[Label, Direction]]:
     cells = [_measure(line.between(*edges[i : i + 2]), stretches) for i in range(len(edges) - 1)]
     # Sharpness is relative to the movement up to the end of a cell's own trend. Otherwise a blow-up
     # among the most complex models would make every earlier change look gradual.
