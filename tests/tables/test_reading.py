@@ -251,3 +251,12 @@ def test_the_old_excel_format():
     assert design.encoding.feature_names == ["cost", "town[Zürich]", "ok[TRUE]"]
     assert design.X.tolist() == [[1250.5, 1, 1], [1 / 3, 0, 0]]
     assert design.left_out == {"when": "dates or times"}
+
+
+def test_a_lone_column_with_decimal_commas_is_not_two(read):
+    assert read("x\n2,9\n\n3,1\n4\n").frame["x"].to_list() == [2.9, None, 3.1, 4]
+
+
+def test_counts_with_an_open_end_are_categories(read):
+    design = build_design(read("y,children\n1,0\n2,1\n3,2+\n4,0\n"), "y")
+    assert design.encoding.feature_names == ["children[0]", "children[1]", "children[2+]"]

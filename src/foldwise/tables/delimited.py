@@ -16,6 +16,9 @@ from foldwise.tables.table import Table
 _SAMPLE_BYTES = 2**22
 _DIALECT_LINES = 50
 _DIALECT_LINE_LENGTH = 1000
+_LONE_COLUMN_WITH_DECIMAL_COMMAS = re.compile(
+    r"[^,;\t|\n]+(?:\n(?:-?\d+(?:,\d+)?(?:[eE][+-]?\d+)?|NA|\"\")?)+"
+)
 
 _Record: TypeAlias = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
@@ -56,6 +59,8 @@ def _as_utf8(data: bytes, source: str) -> bytes:
 def _delimiter(start: str) -> str:
     lines = start.split("\n", _DIALECT_LINES)[:_DIALECT_LINES]
     sample = "\n".join(line[:_DIALECT_LINE_LENGTH].rstrip("\r") for line in lines)
+    if _LONE_COLUMN_WITH_DECIMAL_COMMAS.fullmatch(sample):
+        return ";"
     candidates = [delimiter for delimiter in ",;\t|" if delimiter in sample] or [","]
     if len(candidates) == 1:  # Nothing to decide, and CleverCSV takes 0.1 s to import.
         return candidates[0]

@@ -13,6 +13,7 @@ from foldwise.tables.wording import quoted
 
 IDENTIFIER = "identifiers"
 
+_BAND = r"^(?:[0-9]+ ?\+|[<>]=? ?[0-9]+|[0-9]+ ?- ?[0-9]+)$"
 _NAMES_A_UNIT = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z0-9](ID|Id)$"
     r"|(?i:^(subject|subj|patient|participant|respondent|person|customer|policy|user|member)"
@@ -37,12 +38,17 @@ def holds_categories(table: Table, name: str) -> bool:
 
 
 def check_no_stray_word(table: Table, name: str) -> None:
-    """Refuse a column of numbers with a few words in it. Codes such as 'A/5 2117' are many."""
+    """Refuse a column of numbers with a few words in it. Codes such as 'A/5 2117' are many.
+
+    A few counts with an open end, such as 0, 1, 2 and 3+, are categories.
+    """
     text = table.column(name)
     if not cells.mostly_numbers(text):
         return
     is_word = cells.words_among_numbers(text)
     words = text.filter(is_word)
+    if words.str.contains(_BAND).all() and text.n_unique() <= 12:
+        return
     if len(words) and (words.n_unique() <= 5 or len(words) <= 0.1 * text.count()):
         others = f" ({len(words):,} cells are not numbers)" if len(words) > 1 else ""
         raise InputError(
