@@ -14,9 +14,13 @@ from foldwise import __version__
 from foldwise.errors import InputError
 
 # Each name is a module of this package that holds a function of the same name.
-COMMANDS: list[str] = [
-    # One name to a line.
+COMMANDS = [
+    "fit",
+    "predict",
     "read",
+    "validate",
+    "compare",
+    "split",
 ]
 BAD_INPUT = 2
 

@@ -1,5 +1,6 @@
 """Turning users' labels (folds, groups, classes, dates) into codes 0, 1, 2, ..."""
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -67,17 +68,18 @@ def group_codes(groups: Any, n_rows: int) -> Ints | None:
     return None if groups is None else encode(one_per_row(groups, n_rows, "groups"), "groups")[1]
 
 
-def time_codes(times: Any, n_rows: int) -> Ints:
-    """Each row's rank among the distinct times."""
+def time_codes(times: Any, n_rows: int, pattern: str | None = None) -> Ints:
+    """Each row's rank among the distinct times. Text is ISO 8601, or follows `pattern`."""
     distinct, codes = encode(one_per_row(times, n_rows, "the time"), "The time")
     if not isinstance(distinct[0], str):
         return codes
     try:  # Text sorts by its spelling, which is not the order of time.
-        dates = distinct.astype("datetime64")
+        written = [datetime.strptime(text, pattern) for text in distinct] if pattern else distinct
+        dates = np.array(written, dtype="datetime64")
     except ValueError as error:
         raise InputError(
             f"The times cannot be put in order: {error}. "
-            "Give numbers, dates, or text such as 2024-03-31."
+            "Give numbers, dates or text such as 2024-03-31, or a pattern with --time-format."
         ) from error
     return encode(dates[codes], "The time")[1]
 

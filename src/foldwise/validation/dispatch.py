@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from joblib.parallel import get_active_backend
+from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from foldwise.parallel import worker_count
@@ -25,9 +25,10 @@ def run_tasks(
     memory, or scatter it to a Dask cluster, once.
     """
     backend, configured_jobs = get_active_backend()
-    is_chosen = configured_jobs is not None and not backend.nesting_level
+    is_default = isinstance(backend, LokyBackend) and configured_jobs is None
+    is_chosen = not (is_default or backend.nesting_level)
     if is_chosen and n_jobs in (None, -1):
-        workers = configured_jobs
+        workers = n_jobs or configured_jobs or -1
     else:
         workers = min(worker_count(n_jobs), len(tasks))
     done = 0

@@ -29,6 +29,7 @@ def double_cv(
     repeats: int = 1,
     groups: Any = None,
     weights: Any = None,
+    feature_names: Sequence[str] | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> DoubleValidation:
@@ -69,11 +70,16 @@ def double_cv(
     validation = validate_all(experiment, n_jobs, progress)[0]
     if validation.failures:
         raise InputError(f"Both halves are needed, but {validation.failures[0]}")
-    if names is None:
-        equation = validation.record.details[0]
-        names = [f"x{j}" for j in range(len(equation.coefficients) if equation else 0)]
+    names = _names(feature_names or names, validation.record.details[0])
     whole, r2 = _fit_all_rows(model, sample)
     return DoubleValidation(validation, names, [*validation.warnings, *found], whole, r2)
+
+
+def _names(given: Sequence[str] | None, equation: Equation | None) -> list[str]:
+    size = len(equation.coefficients) if equation else 0
+    if equation and given is not None and len(given) != size:
+        raise InputError(f"There are {len(given)} feature names for {size} columns. Give one each.")
+    return [f"x{j}" for j in range(size)] if given is None else list(given)
 
 
 def _as_numbers(sample: Sample) -> tuple[Sample, list[str] | None]:

@@ -111,7 +111,8 @@ def _fit_keys(model: Any, option: str) -> tuple[str, ...]:
         return ()
     if option == "groups":  # A search of its own takes them if its splitter can use them.
         splitter = getattr(model, "cv", None)
-        return (option,) if isinstance(splitter, Splitter) or "Group" in repr(splitter) else ()
+        takes = hasattr(model, "folds") or isinstance(splitter, Splitter)
+        return (option,) if takes or "Group" in type(splitter).__name__ else ()
     wrapped = getattr(model, "estimator", getattr(model, "regressor", None))
     if wrapped is not None:
         return _fit_keys(wrapped, option)

@@ -20,6 +20,7 @@ def cross_validate(
     repeats: int = 1,
     groups: Any = None,
     weights: Any = None,
+    name: str | None = None,
     train_score: bool = True,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -30,11 +31,11 @@ def cross_validate(
     `folds` may name its columns. `metric` is one metric or a list: by default "mse", and for
     classes "deviance" ("class" if the model gives no probabilities). Weights reach both the fit
     and the score. `seed` draws the folds, and seeds a model whose `random_state` is None.
-    `train_score=False` saves predicting the training rows. Without `n_jobs`, worker processes
-    start only once the work proves long enough to repay them.
+    `name` is what the summary calls the model. `train_score=False` saves predicting the training
+    rows. Without `n_jobs`, worker processes start only once the work proves long enough.
     """
     sample, folds = gather(X, y, weights, groups, folds)
-    candidates = [Candidate.of(estimator, sample, seed)]
+    candidates = [Candidate.of(estimator, sample, seed, name)]
     experiment = Experiment.design(
         candidates, sample, metric, folds, seed=seed, repeats=repeats, train_score=train_score
     )

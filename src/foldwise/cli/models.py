@@ -1,0 +1,70 @@
+"""The models that `validate` and `compare` know by name.
+
+Whatever a model learns from the rows (means for gaps, scales, its penalty) is a step of the model,
+and so is learnt afresh inside each training fold.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn import dummy, ensemble, linear_model
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.errors import unknown_name
+
+NAMES = ("null", "linear", "lasso", "ridge", "elastic-net", "forest", "boosting")
+_ALIASES = {
+    "ols": "linear",
+    "least-squares": "linear",
+    "glm": "linear",
+    "logistic": "linear",
+    "elasticnet": "elastic-net",
+    "enet": "elastic-net",
+    "random-forest": "forest",
+    "gradient-boosting": "boosting",
+}
+_L1_RATIOS = {"lasso": 1.0, "ridge": 0.0, "elastic-net": 0.5}
+
+
+def model_name(typed: str) -> str:
+    name = "-".join(typed.casefold().replace("_", " ").split())
+    if (name := _ALIASES.get(name, name)) not in NAMES:
+        raise unknown_name("model", typed, NAMES)
+    return name
+
+
+def build_model(name: str, family: str, *, has_gaps: bool, inner_folds: Any, seed: int) -> Any:
+    """`family` is "gaussian", "poisson", "binomial" or "multinomial"."""
+    classify = family in ("binomial", "multinomial")
+    loss = "poisson" if family == "poisson" else "squared_error"
+    imputer = [SimpleImputer(keep_empty_features=True)] if has_gaps else []
+    if name == "null":
+        return dummy.DummyClassifier() if classify else dummy.DummyRegressor()
+    if name == "linear":
+        return make_pipeline(*imputer, StandardScaler(), _unpenalized(family))
+    if name == "forest":
+        if classify:
+            return ensemble.RandomForestClassifier(min_samples_leaf=5)
+        return ensemble.RandomForestRegressor(
+            criterion=loss, min_samples_leaf=5, max_features=1 / 3
+        )
+    if name == "boosting":
+        if classify:
+            return ensemble.HistGradientBoostingClassifier()
+        return ensemble.HistGradientBoostingRegressor(loss=loss)
+
+    from foldwise.estimators import GLMClassifierCV, GLMRegressorCV
+
+    tuning = {"l1_ratio": _L1_RATIOS[name], "folds": inner_folds, "seed": seed}
+    glm = GLMClassifierCV(**tuning) if classify else GLMRegressorCV(family=family, **tuning)
+    return make_pipeline(*imputer, glm)
+
+
+def _unpenalized(family: str) -> Any:
+    if family == "gaussian":
+        return linear_model.LinearRegression()
+    if family == "poisson":
+        return linear_model.PoissonRegressor(alpha=0, max_iter=2000, tol=1e-8)
+    return linear_model.LogisticRegression(C=np.inf, max_iter=2000, tol=1e-6)

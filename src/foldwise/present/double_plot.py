@@ -1,0 +1,35 @@
+"""The criterion against its prediction from the other half of the sample."""
+
+from typing import TYPE_CHECKING
+
+from foldwise.display import number
+from foldwise.present.figures import BLUE, GREY, VERMILION, plain, styled_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from foldwise.validation.double_result import DoubleValidation
+
+_MOST_POINTS = 2000
+
+
+def plot_double(result: "DoubleValidation", ax: "Axes | None" = None) -> "Axes":
+    """Both halves of the first split, with the line on which perfect predictions would lie."""
+    ax = styled_axes(ax)
+    experiment = result.validation.experiment
+    criterion = experiment.sample.y
+    predicted = result.validation.out_of_fold().reshape(-1, len(criterion))[0]
+    for half, (colour, marker) in enumerate([(BLUE, "o"), (VERMILION, "^")]):
+        rows = experiment.sample.counted(experiment.plan.split(1 - half)[1])
+        rows = rows[:: 1 + len(rows) // _MOST_POINTS]
+        fitted, tested = (plain(result.halves[i], 20) for i in (half, 1 - half))
+        label = f"fitted on {fitted}, tested on {tested}: r = {number(result.validity[half], 3)}"
+        ax.plot(
+            predicted[rows], criterion[rows], marker, color=colour, ms=4, alpha=0.6, label=label
+        )
+    centre = float(criterion.mean())
+    ax.axline((centre, centre), slope=1, color=GREY, linewidth=0.8, label="perfect prediction")
+    ax.set_xlabel("prediction from the other half's equation")
+    ax.set_ylabel("criterion")
+    ax.legend(fontsize=8.5)
+    return ax
