@@ -1,0 +1,46 @@
+"""Dense blocks, each rewritten in one pass over memory."""
+
+import numpy as np
+
+from foldwise.arrays import Floats, Ints
+from foldwise.jit import kernel
+
+
+@kernel
+def place_rows(X: Floats, centre: Floats, positions: Ints, block: Floats) -> None:
+    """block[positions[i], :p] = X[i] - centre.
+
+    X is read in row order, so that in either memory layout each cache line is fetched once.
+    """
+    for i in range(X.shape[0]):
+        row = block[positions[i]]
+        for j in range(X.shape[1]):
+            row[j] = X[i, j] - centre[j]
+
+
+@kernel
+def standardize_products(
+    products: Floats, n_outputs: int, shift: Floats, scale: Floats, damping: float, out: Floats
+) -> None:
+    """From each model's cross-products of [z 1], those of [(z - shift) * scale, 1].
+
+    There is a block of them for each pair of outputs. `out` may be `products`. The diagonal grows
+    by the share `damping`.
+    """
+    p = shift.shape[1]
+    for m in range(len(products)):
+        shifts, scales = shift[m], scale[m]
+        for top in range(0, n_outputs * (p + 1), p + 1):
+            for left in range(0, n_outputs * (p + 1), p + 1):
+                sums = products[m, top + p][left:]
+                for i in range(p + 1):  # The row of sums is needed to the last, and is last.
+                    row, new = products[m, top + i][left:], out[m, top + i][left:]
+                    own_shift, own_scale = (shifts[i], scales[i]) if i < p else (0.0, 1.0)
+                    total = np.float64(row[p]) - own_shift * sums[p]
+                    for j in range(p):
+                        new[j] = (row[j] - own_shift * sums[j] - shifts[j] * total) * (
+                            own_scale * scales[j]
+                        )
+                    new[p] = total * own_scale
+                    if top == left:
+                        new[i] *= 1 + damping

@@ -1,0 +1,133 @@
+"""A quadratic, as the two things that a solver asks of it.
+
+`partial` reads one component of the gradient from a state vector; `move` updates the state when
+one coefficient changes. The state is linear in the coefficients, whichever way it is stored.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.arrays import Floats, Ints
+from foldwise.jit import by_layout, callee
+
+
+class Gram(NamedTuple):
+    """The Hessian itself, in the top left corner of `hessian`. The state is the gradient."""
+
+    hessian: Floats
+
+
+class Dense(NamedTuple):
+    """Columns of `height` values, end to end."""
+
+    values: Floats
+    height: int
+
+
+class Sparse(NamedTuple):
+    """Compressed columns. `rows` is unsigned, which spares a test for negative indices."""
+
+    values: Floats
+    rows: Ints
+    starts: Ints
+
+
+class Columns(NamedTuple):
+    """The Hessian X'WX of some columns, never formed, with the intercepts minimised out.
+
+    A coefficient multiplies `scale` times one `column` in one `output`. Across the outputs, row i
+    has W = diag(diagonal[:, i]) - v v', where v = coupling[:, i] or, with no coupling, 0.
+    The state is the gradient in the linear predictor, output after output, and then the whitened
+    gradient in the intercepts; `projection` is the effect of each coefficient on the latter.
+    """
+
+    matrix: Dense | Sparse
+    column: Ints
+    output: Ints
+    scale: Floats
+    diagonal: Floats
+    coupling: Floats
+    projection: Floats
+
+
+span = by_layout(
+    Dense=lambda matrix, j: (j * matrix.height, (j + 1) * matrix.height),
+    Sparse=lambda matrix, j: (matrix.starts[j], matrix.starts[j + 1]),
+)
+row_of = by_layout(
+    Dense=lambda matrix, first, entry: entry,
+    Sparse=lambda matrix, first, entry: matrix.rows[np.uint64(first + entry)],
+)
+
+
+@callee
+def dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@callee
+def add_multiple(target: Floats, multiple: float, source: Floats) -> None:
+    for i in range(len(source)):
+        target[i] += multiple * source[i]
+
+
+@callee
+def copy(target: Floats, source: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@callee
+def clear(target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = 0.0
+
+
+def _gram_move(gram: Gram, state: Floats, j: int, step: float) -> None:
+    row = gram.hessian[j]
+    for i in range(len(state)):
+        state[i] += step * row[i]
+
+
+def _columns_partial(columns: Columns, state: Floats, j: int) -> float:
+    n_outputs, n_rows = columns.diagonal.shape
+    first, last = span(columns.matrix, columns.column[j])
+    values = columns.matrix.values[first:last]
+    residual = state[columns.output[j] * n_rows :]
+    total = 0.0
+    for entry in range(len(values)):
+        total += values[entry] * residual[row_of(columns.matrix, first, entry)]
+    total *= columns.scale[j]
+    for k in range(n_outputs):
+        total -= columns.projection[j, k] * state[n_outputs * n_rows + k]
+    return total
+
+
+def _columns_move(columns: Columns, state: Floats, j: int, step: float) -> None:
+    n_outputs, n_rows = columns.diagonal.shape
+    first, last = span(columns.matrix, columns.column[j])
+    values, own, scaled = (
+        columns.matrix.values[first:last],
+        columns.output[j],
+        step * columns.scale[j],
+    )
+    residual, weights = state[own * n_rows :], columns.diagonal[own]
+    for entry in range(len(values)):
+        i = row_of(columns.matrix, first, entry)
+        residual[i] += scaled * values[entry] * weights[i]
+    for k in range(len(columns.coupling)):
+        residual, mine, theirs = state[k * n_rows :], columns.coupling[own], columns.coupling[k]
+        for entry in range(len(values)):
+            i = row_of(columns.matrix, first, entry)
+            residual[i] -= scaled * values[entry] * mine[i] * theirs[i]
+    for k in range(n_outputs):
+        state[n_outputs * n_rows + k] += step * columns.projection[j, k]
+
+
+Operator = Gram | Columns
+partial = by_layout(Gram=lambda gram, state, j: state[j], Columns=_columns_partial)
+move = by_layout(Gram=_gram_move, Columns=_columns_move)

@@ -1,0 +1,87 @@
+"""Damped proximal Newton steps for a grid of points: every model at each of a few penalties."""
+
+import numpy as np
+
+from foldwise.arrays import Bools, Floats
+from foldwise.glm.kernels.on_gram import Points
+from foldwise.glm.solvers.base import allowance
+from foldwise.glm.solvers.quadratics import Quadratics
+
+# A step that is more than this share of the one before calls for a better Hessian.
+_SLOW = 0.35
+
+
+class NewtonSteps:
+    """Each point has a `base` with its true gradient, and a `goal` that minimises the model there.
+
+    The first goals follow the quadratic model along the path from the last solution, which
+    foresees columns entering and leaving. Most points then need one gradient and one correction.
+    """
+
+    def __init__(
+        self,
+        quadratics: Quadratics,
+        anchor: Points,
+        lambdas: Floats,
+        supports: Bools | None,
+        tol: float,
+    ) -> None:
+        self._quadratics, self._lambdas, self._tol = quadratics, lambdas, tol
+        self._terms = quadratics.terms(supports)
+        path, self.failed = quadratics.follow(anchor, self._terms, lambdas, 0 * lambdas, tol)
+        self._goal = Points(*(part[:, 2:].copy() for part in path))
+        self._base = Points(*(part.repeat(len(lambdas), axis=1) for part in anchor))
+        self._fraction = np.ones(self.failed.shape)
+        self._size = self._squared_steps()
+        self.open = np.ones(self.failed.shape, bool)
+
+    def _squared_steps(self) -> Floats:
+        """In the Hessian norm: the modelled rise in slope along each step."""
+        goal, base = self._goal, self._base
+        return np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient))  # type: ignore[no-any-return]
+
+    def _tolerance(self) -> Floats:
+        return self._tol**2 * np.maximum(
+            self._base.deviance, self._quadratics.least_deviance[:, None]
+        )
+
+    def trial(self) -> Floats:
+        """Where the next gradients are wanted."""
+        self._trial = self._base.coef + self._fraction[..., None] * (
+            self._goal.coef - self._base.coef
+        )
+        return self._trial
+
+    def judge(self, gradient: Floats, deviance: Floats, iteration: int) -> Bools:
+        """Move to the trials that went downhill, and shorten the other steps. Returns the former."""
+        base = self._base
+        with np.errstate(all="ignore"):
+            rise = np.vecdot(gradient - base.gradient, self._goal.coef - base.coef)
+            allowed = allowance(iteration) * self._size + self._tolerance()
+            accepted: Bools = (
+                self.open & np.isfinite(rise) & ((rise <= allowed) | (self._fraction < 1e-9))
+            )
+            self._fraction *= np.clip(np.nan_to_num(self._size / rise), 0.1, 0.8)
+        self._fraction[accepted | ~self.open] = 1
+        base.coef[accepted], base.gradient[accepted] = self._trial[accepted], gradient[accepted]
+        base.deviance[:, accepted[0]] = deviance[accepted[0]]
+        return accepted
+
+    def step_from(self, accepted: Bools) -> Floats:
+        """Set new goals, and close the points that they finish. Returns the steps of slow points."""
+        for goal, base in zip(self._goal, self._base, strict=True):
+            goal[accepted] = base[accepted]
+        pending = accepted.copy()
+        self._quadratics.solve(self._goal, self._terms, self._lambdas, pending, self._tol / 2)
+        self.failed[accepted] = pending[accepted]
+        previous, self._size = self._size, self._squared_steps()
+        # If each step is `rate` times the last, rate / (1 - rate) of this one is still to come.
+        rate = np.clip(np.sqrt(self._size / (previous + 1e-300)), 0.15, 0.9)
+        self.open &= ~(accepted & (self._size * (rate / (1 - rate)) ** 2 <= self._tolerance()))
+        return np.where(self.open & (rate > _SLOW), self._size + 1e-300, 0.0)
+
+    def solutions(self) -> Points:
+        goal, base = self._goal, self._base
+        change = np.vecdot(goal.coef[0] - base.coef[0], goal.gradient[0] + base.gradient[0])
+        goal.deviance[:] = np.maximum(base.deviance[0] + change, 0)
+        return goal
