@@ -7,10 +7,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from foldwise.api import cv_glm as cv_glm
+    from foldwise.api import glm_path as glm_path
+    from foldwise.api import load as load
     from foldwise.curve import Axis as Axis
     from foldwise.curve import Curve as Curve
     from foldwise.errors import FoldwiseWarning as FoldwiseWarning
     from foldwise.errors import InputError as InputError
+    from foldwise.estimators import GLMClassifierCV as GLMClassifierCV
+    from foldwise.estimators import GLMRegressorCV as GLMRegressorCV
     from foldwise.folds import GroupKFold as GroupKFold
     from foldwise.folds import Holdout as Holdout
     from foldwise.folds import KFold as KFold
@@ -21,6 +26,12 @@ if TYPE_CHECKING:
     from foldwise.folds import StratifiedGroupKFold as StratifiedGroupKFold
     from foldwise.folds import StratifiedKFold as StratifiedKFold
     from foldwise.folds import TimeSeriesSplit as TimeSeriesSplit
+    from foldwise.glm.families import Cox as Cox
+    from foldwise.glm.families import Family as Family
+    from foldwise.glm.families import MultiGaussian as MultiGaussian
+    from foldwise.glm.families import Multinomial as Multinomial
+    from foldwise.glm.families import NegativeBinomial as NegativeBinomial
+    from foldwise.glm.families import Tweedie as Tweedie
     from foldwise.metrics import Metric as Metric
     from foldwise.tables.curve_file import read_curve as read_curve
     from foldwise.validation.comparing import compare as compare
@@ -32,6 +43,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "api": ["cv_glm", "glm_path", "load"],
+    "estimators": ["GLMClassifierCV", "GLMRegressorCV"],
+    "glm.families": ["Cox", "Family", "MultiGaussian", "Multinomial", "NegativeBinomial", "Tweedie"],
     "validation.double": ["double_cv"],
     "validation.nested": ["nested_cv"],
     "validation.comparing": ["compare"],

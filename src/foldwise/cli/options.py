@@ -29,6 +29,7 @@ Sheet = Annotated[str | None, option("--sheet", "NAME", "The sheet of an Excel w
 Na = Annotated[
     list[str] | None, option("--na", "CODE", "A value that means missing. May be repeated.")
 ]
+Decimal = Annotated[str | None, option("--decimal", ".|,", "The decimal mark, if it is in doubt.")]
 
 Target = Annotated[str, column("--target", "The column to predict.")]
 Drop = Annotated[list[str] | None, column("--drop", "A column to leave out. May be repeated.")]

@@ -61,7 +61,8 @@ def _markup(part: Block | Chart) -> Markup:
         return Markup('<div class="block">{}</div>').format(Markup(to_html([part])))
     # As an image, an SVG can run no script and its element ids cannot clash with another's.
     return Markup(
-        '<figure><img alt="{}" src="data:image/svg+xml;base64,{}"><figcaption>{}</figcaption></figure>'
+        '<figure><img alt="{}" src="data:image/svg+xml;base64,{}">'
+        "<figcaption>{}</figcaption></figure>"
     ).format(part.caption, _svg(part.figure), Markup(to_html([Paragraph(part.caption)])))
 
 

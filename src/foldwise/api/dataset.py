@@ -1,0 +1,241 @@
+"""From the user's data to what a fit needs: rows, their schema, and a way to draw folds.
+
+Nothing here fits anything. Another kind of input needs only to produce a `Dataset`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from foldwise.api.outcome import Observed, label_text, learn_outcome
+from foldwise.api.samples import (
+    Sample,
+    as_matrix,
+    holds_labels,
+    is_table,
+    response_columns,
+    role_vector,
+)
+from foldwise.api.schema import ROLES, Schema
+from foldwise.arrays import Array, Ints
+from foldwise.curve import Finding
+from foldwise.errors import InputError
+from foldwise.folds import FoldPlan, plan_folds
+from foldwise.glm import Labels, Rows
+from foldwise.glm.families import Family
+
+if TYPE_CHECKING:
+    from foldwise.tables import Design, Table
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How to read the data. `roles` holds a column name or values for "weights", "groups", ..."""
+
+    roles: Mapping[str, Any]
+    family: str | Family | None = None
+    event_value: Any = None
+    drop: Iterable[str] = ()
+    categorical: Iterable[str] = ()
+    missing: str | None = None
+    na: Sequence[str | float] = ()
+    feature_names: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows in the solver's form. `design` is there if they came from a table."""
+
+    rows: Rows
+    schema: Schema
+    sample: Sample
+    observed: Observed
+    design: "Design | None" = None
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.sample.X.shape[0])
+
+    @property
+    def positions(self) -> Ints:
+        """Where each row that is used stands among those that were given."""
+        return np.arange(self.n_rows) if self.design is None else self.design.rows
+
+    @property
+    def labels(self) -> Labels:
+        """The user's names for things, for the solver's messages."""
+        schema, classes = self.schema, self.schema.outcome.classes
+        return Labels(
+            columns=schema.feature_names if schema.encoding or schema.given_names else None,
+            classes=schema.outcome.outputs or (classes and list(map(label_text, classes))) or None,
+            place=self.sample.place,
+        )
+
+    def plan(self, folds: Any, *, seed: int, repeats: int) -> FoldPlan:
+        """The folds, balanced by class or event. Positions in `folds` refer to the rows given."""
+        outcome, columns = self.schema.outcome, self.observed.columns
+        strata, y = None, columns[0]
+        if outcome.classes is not None:
+            strata = y = self.observed.labels[1]
+        elif outcome.family.name == "cox":
+            strata = y = self.rows.y[2].astype(np.intp)
+        if "folds" in self.sample.roles:
+            folds = self.sample.roles["folds"]
+        elif self.design is not None and self.design.table.frame.height != self.n_rows:
+            folds = _for_kept_rows(folds, self.positions, self.design.table.frame.height)
+        groups = self.sample.roles.get("groups")
+        return plan_folds(
+            folds,
+            self.n_rows,
+            seed=seed,
+            repeats=repeats,
+            groups=groups,
+            strata=strata,
+            X=self.sample.X,
+            y=y,
+        )
+
+    def findings(self) -> list[Finding]:
+        """Signs of a leak in the table."""
+        if self.design is None:
+            return []
+        y = None if self.design.targets else self.observed.columns[0]
+        return self.design.findings(y, grouped="groups" in self.sample.roles)
+
+
+def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
+    """Read arrays, a sparse matrix or a table."""
+    if y is None:
+        raise InputError("There is no response. Give y: its values, a column name or a formula.")
+    roles = {role: given for role, given in options.roles.items() if given is not None}
+    design = None
+    if is_table(X):
+        sample, observed, design = _from_table(X, y, roles, options)
+    else:
+        sample, observed = _from_arrays(X, y, roles, options)
+    outcome = learn_outcome(observed, options.family, options.event_value)
+    schema = Schema(
+        outcome,
+        sample.X.shape[1],
+        {role: _column_name(roles[role]) for role in ROLES if role in roles},
+        design and design.encoding,
+        _checked_names(options.feature_names, sample.X.shape[1]),
+        imputes=design is not None or options.missing == "impute",
+        na=tuple(map(str, np.array(options.na, dtype=object).ravel())),
+    )
+    return Dataset(sample.rows(outcome, observed), schema, sample, observed, design)
+
+
+def _from_arrays(
+    X: Any, y: Any, roles: Mapping[str, Any], options: DataOptions
+) -> tuple[Sample, Observed]:
+    if isinstance(y, str) or options.drop or options.categorical or options.na:
+        raise InputError(
+            f"Columns can be named only in a pandas or polars frame, not in a {type(X).__name__}. "
+            "Pass a frame, or pass arrays for both X and y."
+        )
+    if options.missing not in (None, "impute"):
+        raise InputError(f"missing={options.missing!r} does not apply to an array. Use 'impute'.")
+    matrix = as_matrix(X)
+    n_rows = matrix.shape[0]
+    if 0 in matrix.shape:
+        raise InputError(f"X has shape {matrix.shape}. Give some rows and at least one predictor.")
+    sample = Sample(matrix, {role: role_vector(role, each, n_rows) for role, each in roles.items()})
+    return sample, sample.observed(*response_columns(y, n_rows))
+
+
+def _from_table(
+    X: Any, y: Any, roles: Mapping[str, Any], options: DataOptions
+) -> tuple[Sample, Observed, "Design"]:
+    from foldwise.tables import as_table, build_design
+
+    if options.feature_names is not None:
+        raise InputError("A frame names its own columns. Leave out feature_names.")
+    table = as_table(X, na=options.na)
+    target = _named_target(y, X, table)
+    design = build_design(
+        table,
+        target,
+        roles={role: given for role, given in roles.items() if isinstance(given, str)},
+        drop=options.drop,
+        categorical=options.categorical,
+        missing=options.missing or "impute",
+    )
+    by_value = {
+        role: role_vector(role, given, table.n_rows)[design.rows]
+        for role, given in roles.items()
+        if not isinstance(given, str)
+    }
+    sample = Sample(design.X, design.roles | by_value, design.table.place, design.notes)
+    if target is None:
+        columns, names, labels = response_columns(y, table.n_rows)
+        columns = [column[design.rows] for column in columns]
+    else:
+        columns, names = list(map(_numbered, design.targets)), design.target_names
+        labels = holds_labels(design.targets[0])
+    return sample, sample.observed(columns, names, labels), design
+
+
+def _named_target(y: Any, X: Any, table: "Table") -> str | list[str] | None:
+    """The name, names or formula that `y` is; None if it holds values from outside the table."""
+    if isinstance(y, str):
+        return y
+    if isinstance(y, list | tuple) and y and all(isinstance(name, str) for name in y):
+        is_names = len(y) != table.n_rows or all(name in table for name in y)
+        return list(y) if is_names else None
+    # In cv_glm(frame, frame["y"]) the response must not also predict.
+    parts = [y[name] for name in y.columns] if is_table(y) else y if type(y) is tuple else [y]
+    names = [getattr(part, "name", None) for part in parts]
+    own = (
+        name in list(X.columns) and type(X[name]) is type(part) and X[name].equals(part)
+        for name, part in zip(names, parts, strict=True)
+    )
+    return [str(name) for name in names] if X is not table and all(own) else None
+
+
+def _numbered(labels: Array) -> Array:
+    """Classes that a table holds as the text of whole numbers, so that 9 sorts before 10."""
+    if labels.dtype.kind == "U":
+        with suppress(ValueError, OverflowError):
+            numbers = labels.astype(np.int64)
+            if (numbers.astype(str) == labels).all():
+                return numbers
+    return labels
+
+
+def _for_kept_rows(folds: Any, kept: Ints, n_given: int) -> Any:
+    """Labels or (train, test) positions for all the rows given, restated for those kept."""
+    if isinstance(folds, Iterator):
+        folds = list(folds)
+    if isinstance(folds, str) or not hasattr(folds, "__len__") or not len(folds):
+        return folds
+    first = next(iter(folds))
+    if not (isinstance(first, list | tuple) and np.ndim(first[0]) > 0):
+        labels = np.asarray(folds)
+        return labels[..., kept] if labels.shape[-1] == n_given else labels
+    position = np.full(n_given, -1)
+    position[kept] = np.arange(len(kept))
+    try:
+        moved = [[position[np.asarray(rows)] for rows in pair] for pair in folds]
+    except IndexError as error:
+        raise InputError(f"A split does not fit the table's {n_given:,} rows: {error}.") from error
+    return [[rows[rows >= 0] for rows in pair] for pair in moved]
+
+
+def _column_name(given: Any) -> str | None:
+    return given if isinstance(given, str) else None
+
+
+def _checked_names(names: Sequence[str] | None, n_features: int) -> list[str] | None:
+    if names is None:
+        return None
+    texts = [str(name) for name in names]
+    if not len(texts) == len(set(texts)) == n_features:
+        raise InputError(
+            f"X has {n_features:,} columns, but feature_names has {len(set(texts)):,} distinct "
+            "names. Give each column its own."
+        )
+    return texts
