@@ -121,7 +121,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
         outcome,
         sample.X.shape[1],
         {role: _column_name(roles[role]) for role in ROLES if role in roles},
-        design and design.encoding,
+        None if design is None else design.encoding,
         _checked_names(options.feature_names, sample.X.shape[1]),
         imputes=design is not None or options.missing == "impute",
         na=tuple(map(str, np.array(options.na, dtype=object).ravel())),

@@ -38,7 +38,7 @@ def calibration(rates: Rates, n_groups: int = 10) -> tuple[Floats, Floats, Float
     shares = rates.weights / np.bincount(group, rates.weights)[group]
     predicted, actual = (np.bincount(group, shares * each) for each in rates[1::-1])
     se = np.sqrt(np.bincount(group, (shares * (rates.actual - actual[group])) ** 2))
-    return predicted, actual, se
+    return np.asarray(predicted, float), np.asarray(actual, float), se
 
 
 def gains(rates: Rates) -> tuple[Floats, Floats]:
@@ -60,4 +60,4 @@ def kaplan_meier(rows: HeldOut) -> tuple[Floats, Floats]:
 
     at_risk = weight_before(start) - weight_before(stop)
     events = np.bincount(np.searchsorted(times, stop), rows.weights * event, len(times))
-    return times, np.cumprod(np.clip(1 - events / at_risk, 0, 1))
+    return times, np.cumprod(np.clip(1 - events / at_risk, 0, 1), dtype=float)

@@ -47,11 +47,11 @@ class FittedGLM(GLM):
 
     @property
     def column_means(self) -> Floats:
-        return self.solved.fill
+        return np.asarray(self.solved.fill)
 
     @property
     def column_sds(self) -> Floats:
-        return self.solved.scales
+        return np.asarray(self.solved.scales)
 
     def path(self, gamma: float = 1.0) -> Path:
         return self.solved.path(gamma)
@@ -80,6 +80,7 @@ class CrossValidatedGLM(FittedGLM):
         self.tuning = Tuning(
             replace(self._best.curve, fitter_findings=partial(_findings, data, self._best, plan)),
             self._best.gammas,
+            self._best.gamma_1se,
             plan.description + ("" if seed is None else f" (seed {seed})"),
             compare_candidates(candidates, self._best) if len(candidates) > 1 else {},
         )

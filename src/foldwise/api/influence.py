@@ -23,7 +23,8 @@ def explain_dominant_fold(data: Dataset, best: Candidate, plan: FoldPlan) -> lis
     train, test = plan.split(found.fold)
     models = solved.fold_models(float(curve.values[found.index]), float(best.gammas[found.index]))
     intercept, coef = (each[found.fold] for each in models)
-    eta = linear_predictor(data.rows.X, intercept, coef, fill=solved.fill, offset=data.rows.offset)
+    fill = solved.fill if data.schema.imputes else None
+    eta = linear_predictor(data.rows.X, intercept, coef, fill, data.rows.offset)
     rows = HeldOut.of(family, data.rows, eta).take(test)
     is_loss = curve.metric.is_row_mean and not curve.metric.higher_is_better
     losses = rows.row_losses(curve.metric if is_loss else resolve_metric(family.default_metric))

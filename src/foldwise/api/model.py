@@ -18,7 +18,7 @@ from foldwise.api.tuning import Tuning
 from foldwise.arrays import Floats, Ints
 from foldwise.curve import Curve
 from foldwise.display import Block, Displayed, to_frame
-from foldwise.errors import InputError, unknown_name
+from foldwise.errors import InputError, unknown_name, warn
 from foldwise.files import PathLike
 from foldwise.glm import Path, linear_predictor
 from foldwise.glm.families import Family
@@ -130,6 +130,8 @@ class GLM(Displayed):
         """The model that `at` and `gamma` mean."""
         if isinstance(at, str):
             nearest = self._chosen(at)
+            if at == "1se" and gamma is None and self.tuning is not None:
+                gamma = self.tuning.gamma_1se
             at = float(self.lambdas[nearest])
         elif isinstance(at, Real) and 0 <= at < math.inf:
             nearest = int(np.abs(self.lambdas - at).argmin())
@@ -151,7 +153,7 @@ class GLM(Displayed):
         if point.position is None:
             return self._solve(point)
         path = self.path(point.gamma)
-        return path.intercepts[point.position].copy(), path.coef(point.position).copy()
+        return path.intercepts[point.position].copy(), path.coef(point.position)
 
     def coef(self, at: At = "min", *, gamma: float | None = None) -> Floats:
         """One per feature name, in original units; a column per output if there are several."""
@@ -195,6 +197,8 @@ class GLM(Displayed):
         if scale not in ("response", "link", "class"):
             raise unknown_name("scale", scale, ("response", "link", "class"))
         sample = self.schema.sample(X, offset=offset, exposure=exposure)
+        for note in sample.notes:
+            warn(note)
         eta = self.linear_predictor(sample, self.point(at, gamma))
         if scale == "class":
             assigned = eta.argmax(axis=0) if len(eta) > 1 else (eta[0] > 0).astype(int)

@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.api.dataset import Dataset
 from foldwise.api.schema import Schema
 from foldwise.arrays import Floats, Ints
-from foldwise.curve.scores import as_floats
+from foldwise.curve.checks import as_floats
 from foldwise.errors import InputError, unknown_name
 from foldwise.folds.labels import encode
 from foldwise.glm import Penalty, Problem

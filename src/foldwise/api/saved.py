@@ -95,11 +95,13 @@ def _record(model: SavedGLM) -> dict[str, Any]:
         and {
             "scheme": tuning.scheme,
             "gammas": tuning.gammas,
+            "gamma_1se": tuning.gamma_1se,
             "l1_ratios": tuning.candidates,
             "curve": tuning.curve.to_dict(),
         },
         "baselines": [
-            {"lambda": point.penalty, "strata": strata} for point, strata in model.baselines.items()
+            {"lambda": point.penalty, "gamma": point.gamma, "strata": strata}
+            for point, strata in model.baselines.items()
         ],
     }
     return dict(strict(content))
@@ -119,7 +121,8 @@ def _restore(saved: Mapping[str, Any]) -> SavedGLM:
     if saved["cross_validation"] is not None:
         model.tuning = _tuning(saved["cross_validation"], model)
     for each in saved["baselines"]:
-        model.baselines[model.point(each["lambda"])] = _baseline(each["strata"], schema.outcome)
+        point = model.point(each["lambda"], each["gamma"])
+        model.baselines[point] = _baseline(each["strata"], schema.outcome)
     return model
 
 
@@ -128,8 +131,8 @@ def _paths(saved: Any, schema: Schema) -> dict[float, Path]:
     lambdas, n_outputs = paths[1.0].lambdas, max(len(schema.outcome.outputs), 1)
     for path in paths.values():
         _require(np.array_equal(path.lambdas, lambdas), "its paths do not share one grid")
-        shapes = (len(lambdas), n_outputs), (len(lambdas), n_outputs * schema.n_features)
-        _require((path.intercepts.shape, path.coefs.shape) == shapes, "a path has the wrong size")
+        size = path.n_columns, path.intercepts.shape[1]
+        _require(size == (schema.n_features, n_outputs), "a path has the wrong size")
     return paths
 
 
@@ -137,11 +140,11 @@ def _tuning(saved: Mapping[str, Any], model: SavedGLM) -> Tuning:
     curve, gammas = Curve.from_dict(saved["curve"]), _numbers(saved["gammas"], len(model.lambdas))
     _require(np.array_equal(curve.values, model.lambdas), "its curve is of another path")
     _require(curve.axis == PENALTY, "its curve is not over penalties")
-    _require(set(gammas) <= set(model.gammas), "it chooses a gamma that it lacks")
+    _require({*gammas, saved["gamma_1se"]} <= set(model.gammas), "it chooses a gamma that it lacks")
     table = np.array([saved["l1_ratios"].get(name, []) for name in STANDINGS], dtype=float)
     _require(table.ndim == 2, "its table of l1_ratios is no table")
     standings = dict(zip(STANDINGS, strict(table), strict=True)) if table.size else {}
-    return Tuning(curve, gammas, str(saved["scheme"]), standings)
+    return Tuning(curve, gammas, float(saved["gamma_1se"]), str(saved["scheme"]), standings)
 
 
 def _schema(saved: Mapping[str, Any]) -> Schema:

@@ -156,15 +156,15 @@ def coefficients(model: "GLM", most: int) -> list[Block]:
 def by_penalty(model: "GLM") -> dict[str, Any]:
     """The columns of `to_frame`."""
     columns: dict[str, Any] = {"lambda": model.lambdas}
-    gammas: Floats = np.ones(len(model.lambdas))
     if model.tuning is not None:
-        gammas = model.tuning.gammas
-        columns |= {"gamma": gammas} if len(model.gammas) > 1 else {}
+        columns |= {"gamma": model.tuning.gammas} if len(model.gammas) > 1 else {}
         columns |= {"mean": model.curve.mean}
         columns |= {} if model.curve.se is None else {"se": model.curve.se}
-    deviance = np.array([model.path(gamma).deviance[i] for i, gamma in enumerate(gammas)])
-    explained = 1 - deviance / model.path().null_deviance
-    return columns | {"n_predictors": model.n_predictors, "deviance_explained": explained}
+    columns["n_predictors"] = model.n_predictors
+    path = model.path()
+    if path.deviance is not None and path.null_deviance and "gamma" not in columns:
+        columns["deviance_explained"] = 1 - path.deviance / path.null_deviance
+    return columns
 
 
 def as_json(model: "GLM") -> dict[str, Any]:
@@ -214,7 +214,7 @@ def _path_table(model: "GLM") -> Table:
     shown = np.linspace(0, size - 1, min(size, 10)).round().astype(int)
     rows = [[column[i] for column in columns] for i in shown]
     caption = f"{len(shown)} of {count(size, 'penalty', 'penalties')}" if len(shown) < size else ""
-    return Table(["penalty", "predictors", "deviance explained"], rows, caption)
+    return Table(["penalty", "predictors", "deviance explained"][: len(columns)], rows, caption)
 
 
 def _not_shown(total: int, used: int, shown: int) -> list[Block]:

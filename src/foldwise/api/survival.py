@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.curve.scores import as_floats
+from foldwise.curve.checks import as_floats
 from foldwise.display import Block, Displayed, Table, count, number, to_frame
 from foldwise.errors import InputError
 

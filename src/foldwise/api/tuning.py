@@ -22,6 +22,7 @@ class Tuning:
 
     curve: Curve
     gammas: Floats
+    gamma_1se: float
     scheme: str
     candidates: Mapping[str, Sequence[Any]]
 
@@ -33,6 +34,7 @@ class Candidate:
     validation: PathValidation
     curve: Curve
     gammas: Floats
+    gamma_1se: float
     curves_by_gamma: dict[float, Curve]
 
     @property
@@ -47,10 +49,11 @@ class Candidate:
             for position, gamma in enumerate(validation.gammas)
         }
         if len(curves) == 1:
-            return cls(validation, curves[1.0], np.ones(size), curves)
-        chosen = _best_blends(list(curves.values()))
+            return cls(validation, curves[1.0], np.ones(size), 1.0, curves)
+        chosen, one_se = _best_blends(list(curves.values()))
         curve = _curve(validation, plan, metric, chosen)
-        return cls(validation, curve, np.array(validation.gammas)[chosen], curves)
+        gammas = np.array(validation.gammas)
+        return cls(validation, curve, gammas[chosen], float(gammas[one_se]), curves)
 
 
 def best_candidate(candidates: Sequence[Candidate]) -> Candidate:
@@ -90,8 +93,8 @@ def _standing(candidate: Candidate, best: Curve) -> tuple[Any, ...]:
     )
 
 
-def _best_blends(curves: Sequence[Curve]) -> Ints:
-    """For each penalty, which of the curves (in descending gamma) to follow.
+def _best_blends(curves: Sequence[Curve]) -> tuple[Ints, int]:
+    """For each penalty, which of the curves (in descending gamma) to follow; and the one-SE one.
 
     Following the best gamma at each penalty gives one curve whose minimum and one-SE penalties are
     those over all (lambda, gamma). At the one-SE penalty the rule takes the largest gamma that is
@@ -105,7 +108,7 @@ def _best_blends(curves: Sequence[Curve]) -> Ints:
         simplest, gamma = np.argwhere(near_best(losses.ravel(), se[best]).reshape(losses.shape))[0]
         if simplest != best:
             chosen[simplest] = gamma
-    return chosen
+    return chosen, gamma
 
 
 def _curve(validation: PathValidation, plan: FoldPlan, metric: Metric, blends: Ints) -> Curve:

@@ -55,7 +55,8 @@ def predict(
 
     check_outputs([output], [model_file, file])
     model = load(model_file)
-    point, scorer = model.point(_number_or_text(at)), model.scorer(metric)
+    choice = _number_or_text(at)
+    point, scorer = model.point(choice), model.scorer(metric)
     table = read_table(file, sheet=sheet, na=[*model.schema.na, *(na or ())], decimal=decimal)
     per_row = {
         role: given if given is None or given in table else _number_or_text(given)
@@ -64,12 +65,12 @@ def predict(
     sample = model.schema.sample(table, **per_row)
     columns = _predictions(model, model.family.mean(model.linear_predictor(sample, point)))
     if times:
-        curves = model.survival(table, parse_numbers("--times", times), point.penalty, **per_row)
+        curves = model.survival(table, parse_numbers("--times", times), choice, **per_row)
         names = (f"survival_{time:.12g}" for time in curves.times)
         columns |= dict(zip(names, curves.probabilities.T, strict=True))
     remarks = [*table.notes, *sample.notes]
     if all(isinstance(given, str | None) for given in per_row.values()):
-        remarks += _test_score(model, table, at=point.penalty, metric=scorer, **per_row)
+        remarks += _test_score(model, table, at=choice, metric=scorer, **per_row)
     write_csv(to_frame(_kept(table, keep or [], columns) | columns), output)
     for text in remarks:
         remark(text)

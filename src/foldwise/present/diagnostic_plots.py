@@ -35,7 +35,7 @@ def panels_for(rows: HeldOut) -> list[Panel]:
     if rows.family.name == "multinomial":
         return [_calibration]
     if rows.family.name == "binomial":
-        return [_calibration, _gains, *[_roc] * (0 < rows.y.mean() < 1)]
+        return [_calibration, _gains, *[_roc] * bool(0 < rows.y.mean() < 1)]
     if rows.family.link_name != "log":
         return [_actual_against_predicted, *[_calibration] * (len(rows.y) == 1)]
     mostly_zero = np.mean(rows.y == 0) > 0.5

@@ -28,7 +28,7 @@ def plot_path(model: "GLM", ax: "Axes | None" = None, output: int = 0) -> "Axes"
     # What matters at the chosen penalty comes first, then what enters earliest.
     chosen = -1 if model.tuning is None else model.curve.best_index
     order = np.lexsort((-(effects != 0).sum(axis=0), -np.abs(effects[chosen])))
-    order = order[effects.any(axis=0)[order]][:_MOST_DRAWN]
+    order = order[effects[:, order].any(axis=0)][:_MOST_DRAWN]
 
     ax = styled_axes(ax)
     x = draw_value_axis(ax, PENALTY, model.lambdas, model.n_predictors)

@@ -1,0 +1,100 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+import foldwise as fw
+from foldwise.present.diagnostic_plots import panels_for
+from foldwise.present.figures import new_figure
+
+ODD = "<script>document.title='run'</script>$x^$"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+# The report forbids scripts, so a page around it does the measuring.
+MEASURE = """<iframe src="report.html" style="width:375px"></iframe><script>
+onload = () => {
+  const page = frames[0].document, root = page.documentElement;
+  document.body.textContent = JSON.stringify({
+    overflow: root.scrollWidth - root.clientWidth,
+    drawn: [...page.images].map(image => image.naturalWidth > 0),
+    scripts: page.scripts.length,
+    requests: frames[0].performance.getEntriesByType("resource").length,
+  });
+};
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 200))
+    y = x + rng.normal(size=200)
+    counts = rng.poisson(np.exp(x - 1))
+    return pl.DataFrame({ODD: x, "_noise": noise, "y": y, "up": y > 0, "counts": counts})
+
+
+@pytest.fixture(scope="module")
+def report(frame, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    fw.cv_glm(frame.drop("y", "counts"), "up", lambdas=12, seed=7).report(path)
+    return path
+
+
+def test_the_conclusion_comes_first_and_names_stay_text(report):
+    page = report.read_text()
+    assert re.findall("<h2>(.*)</h2>", page) == [
+        "Conclusion",
+        "The curve",
+        "Fold by fold",
+        "Coefficients",
+        "The path",
+        "Held-out predictions",
+        "The data",
+    ]
+    assert "seed 7" in page
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
+def test_the_page_fits_a_phone_and_fetches_nothing(report, tmp_path):
+    (outer := report.with_name("measure.html")).write_text(MEASURE)
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}", outer.as_uri()]
+    dump = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    measured = json.loads(re.search("<body>(.*)</body>", dump, re.DOTALL)[1])
+    assert measured == {"overflow": 0, "drawn": [True] * 6, "scripts": 0, "requests": 0}
+
+
+def test_the_path_shows_coefficients_per_sd(frame):
+    fit = fw.cv_glm(frame.drop("up", "counts"), "y", lambdas=8)
+    ax = fit.plot_path(new_figure().add_subplot())
+    expected = [fit.coef(at)[0] * frame[ODD].std(ddof=0) for at in fit.lambdas]
+    assert_allclose(ax.lines[1].get_xydata(), np.column_stack([fit.lambdas, expected]))
+    assert "_noise" in [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize(
+    ("y", "family", "titles"),
+    [
+        ("y", "gaussian", ["Actual against predicted", "Calibration"]),
+        (["y", "counts"], "mgaussian", ["Actual against predicted"]),
+        ("counts", "poisson", ["Calibration", "Lift"]),
+        ("up", "multinomial", ["Calibration"]),
+        (["counts", "up"], "cox", ["Survival by held-out risk"]),
+    ],
+)
+def test_the_diagnostics_suit_the_family(frame, y, family, titles):
+    fit = fw.cv_glm(frame[ODD].to_numpy(), frame[y], family=family, lambdas=[0.1, 0.01])
+    rows, drawn = fit.held_out(), []
+    for panel in panels_for(rows):
+        panel(ax := new_figure().add_subplot(), rows, fit.schema.outcome.outputs)
+        drawn.append(ax.get_title())
+    assert drawn == titles
