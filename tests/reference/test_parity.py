@@ -9,6 +9,8 @@ import foldwise as fw
 
 from .cases import CASES, family, numbers
 
+pytestmark = pytest.mark.filterwarnings("error::foldwise.FoldwiseWarning")
+
 TOLERANCE = 1e-6
 CAPPED = [name for name in CASES if "max_predictors" in CASES[name].options]
 RELAXED = [name for name in CASES if "relax" in CASES[name].options]
@@ -58,7 +60,7 @@ def test_there_are_numbers_for_every_case():
 
 @cases()
 def test_the_grid_starts_at_lambda_max(name):
-    assert_agrees(path(name, lambdas=2).lambdas[0], numbers()[name]["lambda_max"])
+    assert_agrees(path(name, lambdas=1).lambdas[0], numbers()[name]["lambda_max"])
 
 
 @cases(but=CAPPED + RELAXED)
