@@ -4,11 +4,12 @@ Run: python benchmarks/tables.py [ROWS ...]
 """
 
 import resource
-import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -34,14 +35,10 @@ def write_table(path: Path, n_rows: int) -> None:
     pl.DataFrame(columns).write_csv(path)
 
 
-def best_time(job: Callable[[], object]) -> float:
-    """The shortest of three runs, in seconds."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def best_times(*jobs: Callable[[], object]) -> list[float]:
+    """Each job's shortest of five runs, in seconds. Taking turns spreads any other load evenly."""
+    rounds = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(5)]
+    return list(np.min(rounds, axis=0))
 
 
 def measure(path: Path) -> None:
@@ -53,28 +50,27 @@ def measure(path: Path) -> None:
     from_file()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    whole = best_time(from_file)
-    read = best_time(lambda: pl.read_csv(path))
     design = build_design(read_table(path), "y")
     X, y = np.nan_to_num(design.X, copy=False), design.targets[0]
-    fit = best_time(lambda: fw.cv_glm(X, y, progress=False))
+    read, fit, whole = best_times(
+        lambda: pl.read_csv(path), lambda: fw.cv_glm(X, y, progress=False), from_file
+    )
     print(
         f"| {len(y):,} | {read:.2f} s | {fit:.2f} s | {whole:.2f} s "
-        f"| {whole / (read + fit):.1f} | {gigabytes:.2f} GB |"
+        f"| {whole / (read + fit):.1f} | {gigabytes:.2f} GB |",
+        flush=True,
     )
 
 
 def main(arguments: list[str]) -> None:
-    if arguments[:1] == ["--measure"]:
-        measure(Path(arguments[1]))
-        return
     print("| Rows | polars read | Array fit | File to result | Ratio | Peak memory |")
     print("|---|---|---|---|---|---|", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
+    fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+    with fresh, tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "mixed.csv"
         for n_rows in map(int, arguments or ["100000", "1000000"]):
-            write_table(path, n_rows)
-            subprocess.run([sys.executable, __file__, "--measure", path], check=True)
+            fresh.submit(write_table, path, n_rows).result()
+            fresh.submit(measure, path).result()
 
 
 if __name__ == "__main__":

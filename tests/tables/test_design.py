@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import foldwise as fw
 from foldwise import InputError
 from foldwise.tables import as_table, build_design, limits
 
@@ -104,3 +105,20 @@ def test_sizes_past_the_limits_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "max_design_bytes", lambda: 1e8)
     with pytest.raises(InputError, match=r"30,003 rows and 802 columns needs 0.2 GB.*'c'"):
         build_design(table, "y", categorical=["b", "c"])
+
+
+@pytest.mark.parametrize("l1_ratio", [1.0, 0.5])
+def test_changing_held_out_rows_leaves_their_folds_model_alone(l1_ratio):
+    rng = np.random.default_rng(0)
+    x, area, sex = rng.normal(size=90), rng.choice(list("ABC"), 90), rng.choice(list("FM"), 90)
+    y = x + (area == "B") + (sex == "M") + rng.normal(size=90)
+    x[::7] = np.nan
+    frame = pl.DataFrame({"y": y, "x": x, "area": area, "sex": sex})
+    others = {"y": [9.0, -9.0], "x": [1e3, None], "area": ["new", None], "sex": [None, "F"]}
+    folds = np.arange(90) // 30
+    before, after = (
+        fw.cv_glm(one, "y", folds=folds, lambdas=[0.1, 0.05], l1_ratio=l1_ratio, tol=1e-10)
+        for one in (frame, pl.concat([pl.DataFrame(others), frame[2:]]))
+    )
+    np.testing.assert_allclose(after.out_of_fold(0.05)[2:30], before.out_of_fold(0.05)[2:30], 1e-6)
+    assert not np.allclose(after.out_of_fold(0.05)[30:], before.out_of_fold(0.05)[30:])

@@ -260,3 +260,13 @@ def test_a_lone_column_with_decimal_commas_is_not_two(read):
 def test_counts_with_an_open_end_are_categories(read):
     design = build_design(read("y,children\n1,0\n2,1\n3,2+\n4,0\n"), "y")
     assert design.encoding.feature_names == ["children[0]", "children[1]", "children[2+]"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"), [("NA", None), ("2.5", 2.5), ('"1,200"', 1200), ("7 ", 7)]
+)
+def test_a_late_cell_can_differ_from_all_before_it(read, cell, value):
+    content = "y,x\n" + "0.5,3\n" * 500 + "0.5,{}\n"
+    assert read(content.format(cell)).frame["x"][-2:].to_list() == [3, value]
+    with pytest.raises(InputError, match=r"line 502 of data\.csv has '3 kg'"):
+        build_design(read(content.format("3 kg")), "y")

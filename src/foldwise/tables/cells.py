@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-import numpy as np
 import polars as pl
 
 Mark: TypeAlias = Literal[".", ","]
@@ -18,7 +18,9 @@ _GAPS_AMONG_NUMBERS += ["-", "--", "---", "..", "\N{EN DASH}", "\N{EM DASH}"]
 TRUTH = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)
 
 _CASTS_TO_TEXT = (pl.Enum, pl.Categorical, pl.Null, pl.Date, pl.Datetime, pl.Time)
-_SURE_DECIMAL = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))")
+_PLAIN_INTEGERS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,17}+)(?![^\n])|\n)*+")
+_PLAIN = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?(?![^\n])|\n)*+")
+_SURE_POINT = re.compile(r"\.(?:[0-9]{1,2}\b|[0-9]{4})|\b0\.")  # Not as in 12.500.
 _UNIT = r"(?:(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|%)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d+)?)?|\.\d\d\.\d\d)\s*(?:[ap]m)?\s*(?:z|utc|[+-][\d:]+)?"
@@ -111,13 +113,12 @@ def to_numbers(cells: pl.Series) -> pl.Series | None:
     return None
 
 
-def clean_decimals(cells: pl.Series) -> pl.Series | None:
-    """The commonest column at the least cost: plain numbers, one with a sure decimal point."""
-    if not any(cell and _SURE_DECIMAL.fullmatch(cell) for cell in cells.head(20).to_list()):
-        return None
-    numbers = cells.cast(pl.Float64, strict=False)
-    gaps = np.count_nonzero(np.isnan(numbers.to_numpy()))
-    return numbers if gaps == cells.null_count() else None
+def plain_type(top: Sequence[str]) -> type[pl.DataType]:
+    """The type of a column that starts with these cells: text unless they leave no doubt."""
+    joined = "\n".join(top)
+    if _PLAIN_INTEGERS.fullmatch(joined) and any(top):
+        return pl.Int64
+    return pl.Float64 if _PLAIN.fullmatch(joined) and _SURE_POINT.search(joined) else pl.String
 
 
 def sample(cells: pl.Series, size: int = 1000) -> pl.Series:

@@ -40,9 +40,6 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
         return table
     numeric: dict[str, Readings] = {}
     for name, raw in texts.items():
-        if (decimals := cells.clean_decimals(raw)) is not None:
-            numeric[name] = {".": decimals}
-            continue
         stripped = raw.str.strip_chars()
         text = cells.blank(stripped, stripped.is_in(cells.GAPS + codes))
         if conventions.typed and cells.all_digits(stripped):
@@ -52,6 +49,8 @@ def type_columns(table: Table, conventions: Conventions) -> Table:
         else:
             columns[name] = _yes_or_no(text)
     marks = {mark for readings in numeric.values() if len(readings) == 1 for mark in readings}
+    if not conventions.typed and pl.Float64 in table.frame.dtypes:
+        marks.add(".")
     mark = conventions.decimal or (marks.pop() if len(marks) == 1 else None)
     for name, readings in numeric.items():
         columns[name] = _choose(readings, mark, table, conventions)

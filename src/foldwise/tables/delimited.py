@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TypeAlias
 
 import polars as pl
 
 from foldwise.errors import InputError
+from foldwise.tables import cells
 from foldwise.tables.layout import SAMPLE_ROWS, Header, find_header, tidy
 from foldwise.tables.table import Table
 
@@ -24,16 +26,16 @@ _Record: TypeAlias = tuple[int, list[str]]  # The line on which it starts, and i
 
 
 def read_delimited(data: bytes, source: str) -> tuple[Table, str]:
-    """The table in a delimited file, still as text, and its delimiter."""
+    """The table in a delimited file, not yet fully typed, and its delimiter."""
     data = _as_utf8(data, source)
-    start = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    start = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()
     delimiter = _delimiter(start)
     top = list(islice(_records(start, delimiter, source, strict=False), SAMPLE_ROWS))
     header = _with_row_labels(find_header([row for _, row in top], source), top)
     header_line, names = top[header.row]
     body = None
     if len(names) == len(header.names) and f'{delimiter} "' not in start:
-        body = _regular_body(data, delimiter, header_line, len(names))
+        body = _regular_body(data, delimiter, top[header.row :])
     if body is None:
         records = islice(_records(data.decode(), delimiter, source), header.row + 1, None)
         body = _irregular_body(records, len(header.names), source)
@@ -100,15 +102,26 @@ def _with_row_labels(header: Header, top: list[_Record]) -> Header:
     return header
 
 
-def _regular_body(data: bytes, delimiter: str, header_line: int, width: int) -> pl.DataFrame | None:
-    """The rows below the header, at full speed, if the file keeps to RFC 4180."""
-    schema = {str(position): pl.String for position in range(width)}
-    try:
+def _regular_body(data: bytes, delimiter: str, top: list[_Record]) -> pl.DataFrame | None:
+    """The rows below the header `top[0]`, at full speed, if the file keeps to RFC 4180.
+
+    Columns that start as plain numbers are parsed as they are read, unless a later cell objects.
+    """
+
+    def read(first_line: int, dtypes: list[type[pl.DataType]]) -> pl.DataFrame:
+        schema = {str(position): dtype for position, dtype in enumerate(dtypes)}
         return pl.read_csv(
-            data, has_header=False, separator=delimiter, skip_lines=header_line - 1, schema=schema
-        ).slice(1)
-    except pl.exceptions.PolarsError:
-        return None
+            data, has_header=False, separator=delimiter, skip_lines=first_line - 1, schema=schema
+        )
+
+    (header_line, names), *records = top
+    if records and all(len(row) == len(names) for _, row in records):
+        columns = zip(*(row for _, row in records), strict=True)
+        with suppress(pl.exceptions.PolarsError):
+            return read(records[0][0], list(map(cells.plain_type, columns)))
+    with suppress(pl.exceptions.PolarsError):
+        return read(header_line, [pl.String] * len(names)).slice(1)
+    return None
 
 
 def _irregular_body(records: Iterator[_Record], width: int, source: str) -> pl.DataFrame:
@@ -132,7 +145,7 @@ def _irregular_body(records: Iterator[_Record], width: int, source: str) -> pl.D
 def _locator(
     body: pl.DataFrame, first_line: int, multiline: bool, source: str
 ) -> Callable[[int], str]:
-    """Rows are lines, but for line breaks within quoted cells. Only numbers are kept for later."""
-    counts = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+    """Rows are lines, but for line breaks within quoted cells."""
+    counts = pl.sum_horizontal(pl.lit(0), pl.col(pl.String).str.count_matches("\n", literal=True))
     breaks = body.select(counts).to_series() if multiline else pl.Series(dtype=pl.UInt32)
     return lambda row: f"line {first_line + row + int(breaks.head(row).sum())} of {source}"

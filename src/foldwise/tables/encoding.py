@@ -9,9 +9,11 @@ from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import InputError
+from foldwise.parallel import thread_map
 from foldwise.tables import cells, limits
 from foldwise.tables.syntax import columns_in
 from foldwise.tables.table import Table
@@ -101,13 +103,17 @@ class Encoding:
             for index, variable in enumerate(self.variables)
             if isinstance(variable, Factor)
         }
-        gaps: Counter[str] = Counter()
-        for start in range(0, table.n_rows, _BLOCK_ROWS):
+
+        def fill(start: int) -> Counter[str]:
             rows = slice(start, min(start + _BLOCK_ROWS, table.n_rows))
             block = table.take(np.arange(rows.start, rows.stop))
             values = {index: column[rows] for index, column in codes.items()}
             with np.errstate(over="ignore", invalid="ignore"):
-                self._fill(X[rows], block, values, gaps)
+                return self._fill(X[rows], block, values)
+
+        gaps: Counter[str] = Counter()
+        for counts in thread_map(fill, range(0, table.n_rows, _BLOCK_ROWS), pl.thread_pool_size()):
+            gaps.update(counts)
         return X, self._notes(table, codes, gaps)
 
     def to_dict(self) -> dict[str, Any]:
@@ -152,7 +158,9 @@ class Encoding:
             )
         return np.zeros((n_rows, n_columns))
 
-    def _fill(self, X: Floats, block: Table, codes: dict[int, Ints], gaps: Counter[str]) -> None:
+    def _fill(self, X: Floats, block: Table, codes: dict[int, Ints]) -> Counter[str]:
+        """Write one block's rows into zeros, and count the gaps in each variable."""
+        gaps: Counter[str] = Counter()
         uses = Counter(index for term in self.terms for index, _ in term)
         numbers: dict[int, Floats] = {}
         start = 0
@@ -174,6 +182,7 @@ class Encoding:
             if parts:
                 X[:, start : start + width] = _row_products(parts)
             start += width
+        return gaps
 
     def _notes(self, table: Table, codes: dict[int, Ints], gaps: Counter[str]) -> list[str]:
         notes = []

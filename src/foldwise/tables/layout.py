@@ -101,12 +101,14 @@ def tidy(body: pl.DataFrame, header: Header, locate: Callable[[int], str]) -> Ta
     return Table(frame[rows], tuple(notes), lambda row: locate(rows[row]))
 
 
-def _is_rule(row: Sequence[str | None]) -> bool:
+def _is_rule(row: Sequence[object]) -> bool:
     """Whether the row only underlines the names."""
-    return not "".join(cell or "" for cell in row).strip("-=_ ")
+    return not "".join(str(cell) for cell in row if cell is not None).strip("-=_ ")
 
 
 def _filled(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column.is_not_null()
     return column.str.contains(r"\S").fill_null(False)
 
 
@@ -140,4 +142,4 @@ def _footer_length(columns: list[pl.Series], rows: pl.Series) -> int:
 
 
 def _occurs_once(label: str, columns: list[pl.Series]) -> bool:
-    return sum((column == label).sum() for column in columns) <= 1
+    return sum((column == label).sum() for column in columns if column.dtype == pl.String) <= 1

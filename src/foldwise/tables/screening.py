@@ -75,6 +75,9 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
             return "dates or times"
         if not names_a_unit(name):
             check_no_stray_word(table, name)
+    some = cells.sample(column)
+    if 1 < some.n_unique() <= len(some) / 4 and not names_a_unit(name):
+        return None  # Plainly a factor, without counting through the whole column.
     distinct = column.n_unique()
     if distinct == 1:
         return "constant"

@@ -107,11 +107,11 @@ def check_level_count(name: str, count: int) -> None:
 
 def factorize(column: pl.Series) -> tuple[list[Level], Ints]:
     """A column's distinct values as text, and which of them each row has."""
-    if not column.dtype.is_integer():
-        column = cells.as_text(column)
-    distinct = column.unique()
-    positions = column.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
-    return cells.as_text(distinct).to_list(), positions.cast(pl.Int64).to_numpy()
+    column = cells.as_text(column)
+    distinct = column.unique().drop_nulls()
+    positions = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
+    values = distinct.to_list() + [None] * column.has_nulls()
+    return values, positions.fill_null(len(distinct)).to_numpy()
 
 
 def learn_levels(name: str, column: pl.Series) -> tuple[Level, ...]:
