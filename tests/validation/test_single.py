@@ -120,6 +120,12 @@ def test_more_subsamples_do_not_shrink_the_se():
     assert np.isfinite(result.out_of_fold()).sum(axis=1).tolist() == [18] * 100
 
 
+def test_one_split_takes_its_se_from_the_held_out_rows():
+    result = fw.cross_validate(LinearRegression(), X, y, folds=[(range(60), range(60, 90))])
+    errors = (LinearRegression().fit(X[:60], y[:60]).predict(X[60:]) - y[60:]) ** 2
+    assert (result.mean, result.se) == pytest.approx((errors.mean(), errors.std(ddof=1) / 30**0.5))
+
+
 def test_a_class_missing_from_a_training_set_has_probability_zero():
     folds = [(np.flatnonzero(THREE != "high"), np.flatnonzero(THREE == "high"))]
     result = fw.cross_validate(GaussianNB(), X, THREE, folds=folds)

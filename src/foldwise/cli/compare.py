@@ -37,6 +37,7 @@ def compare(
     missing: options.Missing = "impute",
     sheet: options.Sheet = None,
     na: options.Na = None,
+    decimal: options.Decimal = None,
     jobs: options.Jobs = None,
     plot: options.Plot = None,
     report: options.Report = None,
@@ -53,7 +54,7 @@ def compare(
     plan = schemes.Scheme(
         scheme, folds, fold_column, groups, repeats, test_size, time, time_format, gap, window, seed
     )
-    table = open_table(file, [report], plot, sheet=sheet, na=na or ())
+    table = open_table(file, [report], plot, sheet=sheet, na=na or (), decimal=decimal)
     roles = {"weights": weights, "exposure": exposure}
     coding = {"drop": drop or (), "categorical": categorical or (), "missing": missing}
     study = Study.of(table, target, plan, family, metric or (), roles, **coding)

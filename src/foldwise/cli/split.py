@@ -34,6 +34,7 @@ def split(
     name: Name = "fold",
     sheet: options.Sheet = None,
     na: options.Na = None,
+    decimal: options.Decimal = None,
     output: options.Output = None,
     plot: options.Plot = None,
     json: options.Json = False,
@@ -46,7 +47,7 @@ def split(
     asked = schemes.Scheme(
         scheme, folds, None, groups, repeats, test_size, time, time_format, gap, window, seed
     )
-    table = schemes.open_table(file, [output], plot, sheet=sheet, na=na or ())
+    table = schemes.open_table(file, [output], plot, sheet=sheet, na=na or (), decimal=decimal)
     balance = _draw(table, target, asked)
     labels = _labels(balance.plan, name)
     if taken := [each for each in labels if each in table]:

@@ -54,7 +54,7 @@ def plot_tuning(tuning: "Tuning", ax: "Axes | None" = None) -> "Axes":
     if np.isfinite(training).any():
         ax.plot(x[kept], training, "s--", color=GREEN, ms=4, fillstyle="none", label="training")
         if ax.get_yscale() == "log":  # An exact fit scores zero, which a log axis cannot reach.
-            floor = np.nanmin(curve.mean) / 100
-            ax.set_ylim(bottom=min(ax.get_ylim()[0], max(np.nanmin(training) / 2, floor)))
+            floor = max(float(np.nanmin(training)) / 2, float(np.nanmin(curve.mean)) / 100)
+            ax.set_ylim(bottom=min(ax.get_ylim()[0], floor))
         draw_legend(ax)
     return ax

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from foldwise.errors import InputError
 from foldwise.metrics import METRICS
 from foldwise.validation.double_result import DoubleValidation, Equation
-from foldwise.validation.experiment import Experiment, MetricLike
+from foldwise.validation.experiment import Experiment, MetricLike, resolve_metrics
 from foldwise.validation.findings import leaks
 from foldwise.validation.models import Candidate
 from foldwise.validation.ordinary import LeastSquares
@@ -52,11 +52,10 @@ def double_cv(
         sample, names = _as_numbers(sample)
     name = "Least squares" if estimator is None else None
     model = Candidate.of(LeastSquares() if estimator is None else estimator, sample, seed, name)
-    extra = metric if isinstance(metric, list | tuple) else [] if metric is None else [metric]
     experiment = Experiment.design(
         [model],
         sample,
-        ["correlation", "r2", *extra],
+        ["correlation", "r2", *resolve_metrics(metric)],
         folds,
         seed=seed,
         repeats=repeats,

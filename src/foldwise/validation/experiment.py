@@ -20,6 +20,12 @@ MetricLike: TypeAlias = str | Metric
 Answers: TypeAlias = dict[Output, Array]
 
 
+def resolve_metrics(asked: Any) -> list[Metric]:
+    """None, one metric or several, as a list without repeats."""
+    listed = asked if isinstance(asked, list | tuple) else [] if asked is None else [asked]
+    return list(dict.fromkeys(map(resolve_metric, listed)))
+
+
 def is_biased_by_pooling(metric: Metric) -> bool:
     """Holding out a high value lowers the training mean, which ranks across folds pick up."""
     return metric.is_built_in and metric.name in ("auc", "correlation", "cindex")
@@ -72,8 +78,7 @@ class Experiment:
         **keeping: Any,
     ) -> "Experiment":
         """Settle the metrics, and draw the folds once for all candidates."""
-        asked = metric if isinstance(metric, list | tuple) else [] if metric is None else [metric]
-        metrics = list(dict.fromkeys(map(resolve_metric, asked)))
+        metrics = resolve_metrics(metric)
         outcome = Outcome.of(sample.y, candidates, metrics)
         metrics = metrics or [outcome.default_metric(candidates)]
         strata = outcome.codes

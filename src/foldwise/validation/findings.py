@@ -31,7 +31,7 @@ def unusable_folds(
     experiment: Experiment, record: Record, metric: Metric, scores: Floats
 ) -> list[Finding]:
     failed = {failure.fold for failure in record.failures}
-    unusable = np.flatnonzero(np.isnan(scores) | (experiment.fold_sizes == 0))
+    unusable = np.flatnonzero(np.isnan(scores) | (experiment.fold_sizes == 0)).tolist()
     names = [name for i in unusable if (name := experiment.plan.names[i]) not in failed]
     if not names or experiment.is_pooled(metric):
         return []

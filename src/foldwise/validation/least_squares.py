@@ -35,7 +35,7 @@ def smoother(model: Any, sample: Sample) -> Smoother:
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
     X = np.asarray(X.toarray() if hasattr(X, "toarray") else X, dtype=float)
     y = sample.y.reshape(len(sample), -1).astype(float)
-    w = np.ones(len(y)) if sample.weights is None else sample.weights
+    w = sample.all_weights()
     share = w / w.sum() if model.fit_intercept else np.zeros(len(y))
     X, centre = X - share @ X, share @ y
     root = np.sqrt(w)[:, None]

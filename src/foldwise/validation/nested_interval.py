@@ -14,11 +14,11 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import InputError
-from foldwise.folds.labels import group_codes
 from foldwise.folds.plan import Split, SplitSeries
 from foldwise.validation.experiment import Experiment
 from foldwise.validation.result import Validation
-from foldwise.validation.running import Record, run
+from foldwise.validation.running import run
+from foldwise.validation.sample import mean_and_variance
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def check_interval(experiment: Experiment, level: float) -> None:
             "Use mse, mae, deviance, brier, class or accuracy."
         )
     if plan.assignments is not None and plan.n_splits >= 3 * plan.repeats:
-        (rows, splits), units = experiment.held_out, _units(experiment)
+        (rows, splits), units = experiment.held_out, experiment.sample.units()
         counted = np.isin(rows, experiment.sample.counted())
         present = np.unique(splits[counted] * plan.n_rows + units[rows[counted]]) // plan.n_rows
         if np.bincount(present, minlength=plan.n_splits).min() >= 2:
@@ -76,14 +76,15 @@ def nested_interval(
     # losses[r, k, i]: row i's loss without fold k and without its own fold, which may be k.
     losses = np.empty((plan.repeats, n_folds, plan.n_rows))
     rows, splits = experiment.held_out
-    losses[splits // n_folds, splits % n_folds, rows] = _row_losses(experiment, outer.record)
+    losses[splits // n_folds, splits % n_folds, rows] = outer.row_losses()
     rows, splits = inner.held_out
     repeat, j, k = np.array(pairs)[splits].T
-    losses[repeat, j + k - plan.assignments[repeat, rows], rows] = _row_losses(inner, record)
+    losses[repeat, j + k - plan.assignments[repeat, rows], rows] = Validation(
+        inner, record
+    ).row_losses()
 
-    weights = experiment.sample.weights
-    weights = np.ones(plan.n_rows) if weights is None else weights
-    estimate, se = _combine(losses, plan.assignments, weights, _units(experiment))
+    sample = experiment.sample
+    estimate, se = _combine(losses, plan.assignments, sample.all_weights(), sample.units())
     margin = NormalDist().inv_cdf((1 + level) / 2) * se
     # A loss is never negative, and a rate is never above 1.
     top = 1 if outer.metric.is_rate else np.inf
@@ -97,38 +98,17 @@ def _combine(losses: Floats, folds: Ints, weights: Floats, units: Ints) -> tuple
     outer_weights, inner_weights = is_outer * weights, ~is_outer * weights
     excess = []
     for split in np.ndindex(repeats, n_folds):
-        outer_mean, noise = _mean_and_variance(losses[split], outer_weights[split], units)
+        outer_mean, noise = mean_and_variance(losses[split], outer_weights[split], units)
         inner_mean = np.average(losses[split], weights=inner_weights[split])
         excess.append((inner_mean - outer_mean) ** 2 - noise)
     se = np.sqrt(max(0.0, float(np.mean(excess))) * (n_folds - 1) / n_folds)
 
     # Each unit is scored repeats * (K - 1) times on the inside, but is only one observation.
     copies = np.arange(repeats * n_folds)[:, None] * (units.max() + 1) + units
-    inner, variance = _mean_and_variance(losses.ravel(), inner_weights.ravel(), copies.ravel())
+    inner, variance = mean_and_variance(losses.ravel(), inner_weights.ravel(), copies.ravel())
     naive = np.sqrt(variance * repeats * (n_folds - 1))
     bias = (1 + (n_folds - 2) / n_folds) * (inner - np.average(losses, weights=outer_weights))
     return float(inner - bias), float(np.clip(se, naive, np.sqrt(n_folds) * naive))
-
-
-def _mean_and_variance(losses: Floats, weights: Floats, units: Ints) -> tuple[float, float]:
-    """A weighted mean and its variance, with units independent. For plain rows, var / n."""
-    mean = np.average(losses, weights=weights)
-    totals = np.bincount(units, weights * (losses - mean))
-    n_units = np.count_nonzero(np.bincount(units, weights))
-    return float(mean), float(totals @ totals / weights.sum() ** 2 * n_units / (n_units - 1))
-
-
-def _units(experiment: Experiment) -> Ints:
-    groups = group_codes(experiment.sample.groups, len(experiment.sample))
-    return np.arange(len(experiment.sample)) if groups is None else groups
-
-
-def _row_losses(experiment: Experiment, record: Record) -> Floats:
-    metric, output = experiment.metrics[0], experiment.outputs[0][0]
-    pair = experiment.outcome.aligned(
-        metric, experiment.held_out[0], record.answers[output], output
-    )
-    return metric.row_losses(*pair).ravel()
 
 
 def _without_pair(assignments: Ints, pairs: list[tuple[int, int, int]], index: int) -> Split:

@@ -48,7 +48,7 @@ def _dense(X: Any) -> Floats:
 
 def _independent(columns: Floats) -> list[int]:
     """Of unit columns, those that lie outside the span of the ones before them."""
-    reduced = np.linalg.qr(columns, mode="r")
+    reduced = np.asarray(np.linalg.qr(columns, mode="r"))
     kept = []
     for j in range(reduced.shape[1]):
         length = np.linalg.norm(reduced[:, j])

@@ -18,6 +18,7 @@ from foldwise.validation import findings
 from foldwise.validation.experiment import Experiment, Failure, MetricLike, is_biased_by_pooling
 from foldwise.validation.outcome import Output
 from foldwise.validation.running import Record, run
+from foldwise.validation.sample import mean_and_variance
 
 if TYPE_CHECKING:
     import polars as pl
@@ -89,8 +90,23 @@ class Validation(Displayed):
 
     @property
     def se(self) -> float:
-        """The standard error of the mean; NaN for a pooled score or a single split."""
-        return self._summary[2]
+        """The standard error of the mean; NaN for a pooled score.
+
+        A single split has no folds to vary, so its SE comes from the held-out rows' own losses.
+        """
+        if self.experiment.plan.n_splits > 1 or not self.metric.is_row_mean or np.isnan(self.mean):
+            return self._summary[2]
+        sample, rows = self.experiment.sample, self.experiment.held_out[0]
+        weights, units = sample.all_weights()[rows], sample.units()[rows]
+        return float(np.sqrt(mean_and_variance(self.row_losses(), weights, units)[1]))
+
+    def row_losses(self) -> Floats:
+        """The loss of each held-out row, one split after another."""
+        experiment = self.experiment
+        output = experiment.outputs[self.candidate][self.position]
+        rows, answers = experiment.held_out[0], self._answers(output)
+        pair = experiment.outcome.aligned(self.metric, rows, answers, output)
+        return self.metric.row_losses(*pair).ravel()
 
     @property
     def train_mean(self) -> float:

@@ -34,10 +34,26 @@ class Sample:
     def weights_of(self, rows: Ints) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 
+    def all_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def units(self) -> Ints:
+        """Each row's independent unit: its group, or else itself."""
+        return np.arange(len(self)) if self.groups is None else encode(self.groups, "groups")[1]
+
     def counted(self, rows: Ints | None = None) -> Ints:
         """Those of `rows`, or of all rows, that have weight. The rest count as deleted."""
         rows = np.arange(len(self)) if rows is None else rows
         return rows if self.weights is None else rows[self.weights[rows] > 0]
+
+
+def mean_and_variance(losses: Floats, weights: Floats, units: Ints) -> tuple[float, float]:
+    """A weighted mean and its variance, with units independent. For plain rows, var / n."""
+    mean = np.average(losses, weights=weights)
+    totals = np.bincount(units, weights * (losses - mean))
+    n_units = np.count_nonzero(np.bincount(units, weights))
+    correction = n_units / (n_units - 1) if n_units > 1 else np.nan
+    return float(mean), float(totals @ totals / weights.sum() ** 2 * correction)
 
 
 def is_frame(X: Any) -> bool:
