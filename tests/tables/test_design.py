@@ -122,3 +122,12 @@ def test_changing_held_out_rows_leaves_their_folds_model_alone(l1_ratio):
     )
     np.testing.assert_allclose(after.out_of_fold(0.05)[2:30], before.out_of_fold(0.05)[2:30], 1e-6)
     assert not np.allclose(after.out_of_fold(0.05)[30:], before.out_of_fold(0.05)[30:])
+
+
+def test_long_text_columns_are_screened_like_short_ones():
+    rows = pl.int_range(100_000, eager=True)
+    text = {"name": rows, "kind": rows % 2, "site": rows * 0}
+    frame = pl.DataFrame({name: "n" + codes.cast(pl.String) for name, codes in text.items()})
+    design = build_design(as_table(frame))
+    assert design.left_out == {"name": "identifiers", "site": "constant"}
+    assert design.findings() == []

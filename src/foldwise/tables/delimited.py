@@ -15,7 +15,7 @@ from foldwise.tables import cells
 from foldwise.tables.layout import SAMPLE_ROWS, Header, find_header, tidy
 from foldwise.tables.table import Table
 
-_SAMPLE_BYTES = 2**22
+_SAMPLE_BYTES = 2**20
 _DIALECT_LINES = 50
 _DIALECT_LINE_LENGTH = 1000
 _LONE_COLUMN_WITH_DECIMAL_COMMAS = re.compile(

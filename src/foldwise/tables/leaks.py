@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.arrays import Array, Floats, Ints
 from foldwise.curve import Finding
 from foldwise.tables.design import Design
-from foldwise.tables.screening import IDENTIFIER, names_a_unit
+from foldwise.tables.screening import IDENTIFIER, names_a_unit, roughly_distinct
 from foldwise.tables.table import Table
 from foldwise.tables.variables import Factor, Numeric
 from foldwise.tables.wording import listed, quoted
@@ -177,9 +177,9 @@ def _repeated_identifier(design: Design) -> str | None:
 
 def _repeats(table: Table, name: str) -> str | None:
     column = table.column(name).drop_nulls()
-    distinct = column.n_unique()
-    if distinct <= 10 or len(column) < 1.1 * distinct:
+    if not 10 < roughly_distinct(column) <= len(column) / 1.1:
         return None
+    distinct = column.n_unique()
     return (
         f"{quoted(name)} looks like an identifier that repeats: {len(column):,} rows have "
         f"{distinct:,} distinct values. If rows that share one belong together, folds that split "

@@ -75,10 +75,7 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
             return "dates or times"
         if not names_a_unit(name):
             check_no_stray_word(table, name)
-    some = cells.sample(column)
-    if 1 < some.n_unique() <= len(some) / 4 and not names_a_unit(name):
-        return None  # Plainly a factor, without counting through the whole column.
-    distinct = column.n_unique()
+    distinct = roughly_distinct(column)
     if distinct == 1:
         return "constant"
     many = distinct > 10 and (2 * distinct > column.count() or names_a_unit(name))
@@ -88,6 +85,13 @@ def reason_to_leave_out(table: Table, name: str) -> str | None:
 def is_empty(column: pl.Series) -> bool:
     may_be_nan = column.dtype.is_float() and (column[0] is None or math.isnan(column[0]))
     return is_missing(column).all() if may_be_nan else column.count() == 0
+
+
+def roughly_distinct(column: pl.Series) -> int:
+    """The number of distinct values: within a percent or so for long text, at 1/40 of the cost."""
+    if column.dtype == pl.String and len(column) >= 100_000:
+        return int(column.to_frame().select(pl.first().approx_n_unique()).item())
+    return column.n_unique()
 
 
 def names_a_unit(name: str) -> bool:
