@@ -211,3 +211,25 @@ def test_a_path_has_no_choice_unless_it_has_one_penalty(arrays):
     with pytest.raises(fw.InputError, match="not cross-validated"):
         fw.glm_path(*arrays).coef()
     close(fw.glm_path(*arrays, lambdas=[0.1], tol=1e-10).coef(), lasso(*arrays, 0.1)[1])
+
+
+def test_a_column_passed_as_itself_plays_its_role_and_does_not_predict(policies):
+    frame = policies[["age", "cost", "years", "trials"]]
+    fit = fw.cv_glm(frame, frame["cost"], weights=frame["years"], folds=frame["trials"], **EXACT)
+    named = fw.cv_glm(frame, "cost", weights="years", folds="trials", **EXACT)
+    assert fit.feature_names == ["age"]
+    close(fit.curve.mean, named.curve.mean)
+
+
+def test_approximate_leave_one_out_is_named_and_near_the_exact(arrays):
+    approximate = fw.cv_glm(*arrays, folds="approximate-loo", **EXACT)
+    close(approximate.curve.mean, fw.cv_glm(*arrays, folds="loo", **EXACT).curve.mean, rtol=0.01)
+    assert "approximate" in str(approximate)
+    close(approximate.criteria().df, approximate.n_predictors + 1)
+    with pytest.raises(fw.InputError, match="no groups"):
+        fw.cv_glm(*arrays, folds="approximate-loo", groups=np.arange(120) // 2)
+
+
+def test_more_random_subsamples_do_not_shrink_the_standard_error(arrays):
+    few, many = (fw.cv_glm(*arrays, folds=fw.RandomSubsampling(n), **EXACT) for n in (20, 200))
+    close(many.curve.se, few.curve.se, rtol=0.35)

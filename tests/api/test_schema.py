@@ -19,18 +19,20 @@ def test_columns_are_matched_by_name(frequency, policies):
     assert_allclose(frequency.predict(policies[policies.columns[::-1]]), expected)
     with pytest.raises(fw.InputError, match="age"):
         frequency.predict(policies.drop(columns="age"))
+    with pytest.raises(fw.InputError, match="Pass a frame with age and area"):
+        frequency.predict(X, exposure=1)
 
 
 def test_an_unseen_level_has_no_effect_and_a_gap_takes_the_mean(frequency, policies):
     new = policies[:1].assign(area="moon", age=np.nan, years=1.0)
     eta = frequency.intercept() + policies["age"].mean() * frequency.coef()[0]
-    with pytest.warns(fw.FoldwiseWarning, match="moon|training mean"):
+    with pytest.warns(fw.FoldwiseWarning, match=r"moon|training mean"):
         assert_allclose(frequency.predict(new), [np.exp(eta)])
 
 
 def test_the_exposure_is_needed(frequency, policies):
     bare = policies.drop(columns="years")
-    with pytest.raises(fw.InputError, match="fitted with exposure.*'years'"):
+    with pytest.raises(fw.InputError, match=r"fitted with exposure.*'years'"):
         frequency.predict(bare)
     rate = frequency.predict(bare, exposure=1)
     assert_allclose(rate * policies["years"], frequency.predict(policies))

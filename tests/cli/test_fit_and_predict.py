@@ -109,7 +109,7 @@ def test_options_reach_the_model(run, table, flags, y, options):
         ("", "--target"),
         ("--target y --folds 999", "999"),
         ("--target y --folds many", "whole number"),
-        ("--target y --family tweedie", "needs --power"),
+        ("--target y --family negative-binomial", "needs --theta"),
         ("--target y --family gamma --theta 1", "belongs to"),
         ("--target y --alpha 1", "--l1-ratio"),
         ("--time y", "both --time and --event"),
@@ -157,6 +157,14 @@ def test_survival_probabilities(run, table):
     hazard = -np.log(written["survival_100"]) / written["prediction"]
     assert_allclose(hazard, hazard[0])
     assert (written["survival_200"] < written["survival_100"]).all()
+
+
+def test_plots_and_the_report_are_written(run, table):
+    line = "fit data.csv --target y --lambdas 5 --folds approximate-loo --report r.html"
+    run(f"{line} --plot a.png --plot-path b.svg --plot-criteria c.pdf")
+    starts = [Path(name).read_bytes()[:4] for name in ("a.png", "b.svg", "c.pdf")]
+    assert starts == [b"\x89PNG", b"<?xm", b"%PDF"]
+    assert f"foldwise {line}" in Path("r.html").read_text(encoding="utf-8")
 
 
 def test_names_cannot_drive_the_terminal(run, table):

@@ -15,6 +15,8 @@ from foldwise.present.figures import new_figure
 
 ODD = "<script>document.title='run'</script>$x^$"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"""
 
 # The report forbids scripts, so a page around it does the measuring.
 MEASURE = """<iframe src="report.html" style="width:375px"></iframe><script>
@@ -65,7 +67,7 @@ def test_the_conclusion_comes_first_and_names_stay_text(report):
 @pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
 def test_the_page_fits_a_phone_and_fetches_nothing(report, tmp_path):
     (outer := report.with_name("measure.html")).write_text(MEASURE)
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]
+    flags = FLAGS.split()
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}", outer.as_uri()]
     dump = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout

@@ -26,9 +26,12 @@ from foldwise.errors import InputError
 from foldwise.folds import FoldPlan, plan_folds
 from foldwise.glm import Labels, Rows
 from foldwise.glm.families import Family
+from foldwise.validation.approximate import ApproximatePlan
 
 if TYPE_CHECKING:
     from foldwise.tables import Design, Table
+
+APPROXIMATE = "approximate-loo"
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ class Dataset:
 
     def plan(self, folds: Any, *, seed: int, repeats: int) -> FoldPlan:
         """The folds, balanced by class or event. Positions in `folds` refer to the rows given."""
+        if isinstance(folds, str) and folds.casefold() == APPROXIMATE:
+            return self._approximate_plan(repeats)
         outcome, columns = self.schema.outcome, self.observed.columns
         strata, y = None, columns[0]
         if outcome.classes is not None:
@@ -105,6 +110,22 @@ class Dataset:
         y = None if self.design.targets else self.observed.columns[0]
         return self.design.findings(y, grouped="groups" in self.sample.roles)
 
+    def _approximate_plan(self, repeats: int) -> FoldPlan:
+        if repeats != 1 or "groups" in self.sample.roles:
+            raise InputError(
+                f"{APPROXIMATE} holds out each row once, so it takes no groups and no repeats. "
+                "Give a number of folds."
+            )
+        return ApproximatePlan(self.n_rows)
+
+
+def fold_column(X: Any, folds: Any) -> str | None:
+    """The column that `folds` names or is, if any."""
+    if not isinstance(folds, str):
+        return _own_column(X, folds)
+    is_scheme = folds.casefold() in ("loo", "loocv", "leave-one-out", APPROXIMATE)
+    return folds if is_table(X) and not is_scheme else None
+
 
 def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
     """Read arrays, a sparse matrix or a table."""
@@ -113,6 +134,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
     roles = {role: given for role, given in options.roles.items() if given is not None}
     design = None
     if is_table(X):
+        roles = {role: _own_column(X, given) or given for role, given in roles.items()}
         sample, observed, design = _from_table(X, y, roles, options)
     else:
         sample, observed = _from_arrays(X, y, roles, options)
@@ -132,7 +154,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
 def _from_arrays(
     X: Any, y: Any, roles: Mapping[str, Any], options: DataOptions
 ) -> tuple[Sample, Observed]:
-    if isinstance(y, str) or options.drop or options.categorical or options.na:
+    if isinstance(y, str) or [*options.drop, *options.categorical, *np.ravel(options.na)]:
         raise InputError(
             f"Columns can be named only in a pandas or polars frame, not in a {type(X).__name__}. "
             "Pass a frame, or pass arrays for both X and y."
@@ -173,27 +195,32 @@ def _from_table(
     if target is None:
         columns, names, labels = response_columns(y, table.n_rows)
         columns = [column[design.rows] for column in columns]
+    elif not design.targets:
+        raise InputError("The formula has no left side. Write it as 'target ~ a + b'.")
     else:
         columns, names = list(map(_numbered, design.targets)), design.target_names
         labels = holds_labels(design.targets[0])
     return sample, sample.observed(columns, names, labels), design
 
 
+def _own_column(frame: Any, given: Any) -> str | None:
+    """The name of the column that `given` is. As in `y=frame["y"]`, it must not also predict."""
+    name = getattr(given, "name", None)
+    if name is None or not hasattr(frame, "equals") or name not in list(frame.columns):
+        return None
+    return str(name) if type(frame[name]) is type(given) and frame[name].equals(given) else None
+
+
 def _named_target(y: Any, X: Any, table: "Table") -> str | list[str] | None:
     """The name, names or formula that `y` is; None if it holds values from outside the table."""
-    if isinstance(y, str):
-        return y
+    if isinstance(y, str | int):
+        return str(y)
     if isinstance(y, list | tuple) and y and all(isinstance(name, str) for name in y):
         is_names = len(y) != table.n_rows or all(name in table for name in y)
         return list(y) if is_names else None
-    # In cv_glm(frame, frame["y"]) the response must not also predict.
     parts = [y[name] for name in y.columns] if is_table(y) else y if type(y) is tuple else [y]
-    names = [getattr(part, "name", None) for part in parts]
-    own = (
-        name in list(X.columns) and type(X[name]) is type(part) and X[name].equals(part)
-        for name, part in zip(names, parts, strict=True)
-    )
-    return [str(name) for name in names] if X is not table and all(own) else None
+    names = [name for part in parts if (name := _own_column(X, part))]
+    return names if len(names) == len(parts) > 0 else None
 
 
 def _numbered(labels: Array) -> Array:

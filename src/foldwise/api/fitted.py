@@ -25,9 +25,13 @@ from foldwise.glm.families import Cox
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from foldwise.validation.criteria import Criteria
+
 
 class FittedGLM(GLM):
     """What `glm_path` returns. It refers to the data that it was given, and does not copy it."""
+
+    _unrelaxed_curve: Curve | None = None
 
     def __init__(self, data: Dataset, solved: PathValidation) -> None:
         self.data, self.solved = data, solved
@@ -56,6 +60,12 @@ class FittedGLM(GLM):
     def path(self, gamma: float = 1.0) -> Path:
         return self.solved.path(gamma)
 
+    def criteria(self) -> "Criteria":
+        """AIC, BIC and adjusted R-squared along the penalized path, beside the curve if any."""
+        from foldwise.validation.criteria import path_criteria
+
+        return path_criteria(self.solved, self._unrelaxed_curve)
+
     def baseline(self, point: Point) -> Baseline:
         assert isinstance(self.family, Cox)
         rows, eta = self.data.rows, self.linear_predictor(self.data.sample, point)
@@ -76,7 +86,7 @@ class CrossValidatedGLM(FittedGLM):
     ) -> None:
         self._candidates, self._best = candidates, best_candidate(candidates)
         super().__init__(data, self._best.validation)
-        self.plan = plan
+        self.plan, self._unrelaxed_curve = plan, self._best.curves_by_gamma[1.0]
         self.tuning = Tuning(
             replace(self._best.curve, fitter_findings=partial(_findings, data, self._best, plan)),
             self._best.gammas,
@@ -144,10 +154,10 @@ class CrossValidatedGLM(FittedGLM):
 
     def _levels(self, point: Point) -> Floats:
         """Each fold's linear predictor at the mean row. With no intercept, it differs by fold."""
-        levels = np.zeros((self.plan.repeats, 1, self.n_rows))
-        for index, coef in enumerate(self._fold_coefs(point)):
-            repeat = index * self.plan.repeats // self.plan.n_splits
-            levels[repeat, 0, self.plan.split(index)[1]] = self.column_means @ coef[:, 0]
+        plan, (rows, splits) = self.plan, self.plan.held_out()
+        by_split = self._fold_coefs(point)[:, :, 0] @ self.column_means
+        levels = np.zeros((plan.repeats, 1, self.n_rows))
+        levels[splits * plan.repeats // plan.n_splits, 0, rows] = by_split[splits]
         return levels
 
 

@@ -1,9 +1,10 @@
 """`cv_glm` and `glm_path`."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
-from foldwise.api.dataset import DataOptions, Dataset, read_dataset
+from foldwise.api.dataset import DataOptions, Dataset, fold_column, read_dataset
 from foldwise.api.fitted import CrossValidatedGLM, FittedGLM
 from foldwise.api.options import ModelOptions, refuse_unknown
 from foldwise.api.tuning import Candidate
@@ -14,6 +15,7 @@ from foldwise.glm.families import Family
 from foldwise.metrics import Metric, resolve_metric
 from foldwise.parallel import worker_count
 from foldwise.progress import Progress
+from foldwise.validation.approximate import ApproximatePlan, approximate_loo
 
 
 def cv_glm(
@@ -63,7 +65,8 @@ def cv_glm(
             boolean y, binomial or multinomial.
         l1_ratio: 1 is the lasso and 0 is ridge. A list is searched on the same folds.
         lambdas: The number of penalties, or their values. By default up to 100.
-        folds: A count, "loo", a label per row, a column name, (train, test) pairs, or a splitter.
+        folds: A count, "loo", "approximate-loo", a label per row, a column name, (train, test)
+            pairs, or a splitter.
         seed: The seed from which the folds are drawn.
         repeats: How many times they are drawn.
         groups: Rows that share a label stay in one fold.
@@ -96,9 +99,7 @@ def cv_glm(
     """
     refuse_unknown(unknown, cv_glm)
     roles = {"weights": weights, "offset": offset, "exposure": exposure, "trials": trials}
-    roles |= {"strata": strata, "groups": groups}
-    if isinstance(folds, str) and folds.casefold() not in ("loo", "loocv", "leave-one-out"):
-        roles["folds"] = folds
+    roles |= {"strata": strata, "groups": groups, "folds": fold_column(X, folds)}
     reading = DataOptions(roles, family, event_value, drop, categorical, missing, na, feature_names)
     data = read_dataset(X, y, reading)
     model = ModelOptions(
@@ -108,7 +109,7 @@ def cv_glm(
     plan = data.plan(folds, seed=seed, repeats=repeats)
     with Progress("Cross-validating", progress) as bar:
         candidates = cross_validate_dataset(data, plan, model, metric, worker_count(n_jobs), bar)
-    return CrossValidatedGLM(data, candidates, plan, seed if isinstance(folds, int) else None)
+    return CrossValidatedGLM(data, candidates, plan, seed if isinstance(folds, Integral) else None)
 
 
 def glm_path(
@@ -175,7 +176,8 @@ def cross_validate_dataset(
         "workers": workers,
         "progress": _Share(bar, 1 / len(problems)),
     }
-    paths = (cross_validate_path(each, plan, scorer, model.lambdas, **options) for each in problems)
+    validate = approximate_loo if isinstance(plan, ApproximatePlan) else cross_validate_path
+    paths = (validate(each, plan, scorer, model.lambdas, **options) for each in problems)
     return [Candidate.of(path, plan, scorer) for path in paths]
 
 

@@ -300,8 +300,11 @@ class GLM(Displayed):
         return self.classes or self.schema.outcome.outputs or [0, 1]
 
     def scorer(self, metric: str | Metric | None) -> Metric:
+        """The metric for a test set: the one asked for, or else the one that chose the penalty."""
         own = self.family.default_metric if self.tuning is None else self.curve.metric
-        scorer = resolve_metric(metric or own)
+        # A Cox deviance grows with the size of the risk sets, so test sets could not be compared.
+        is_cox_deviance = self.family.name == "cox" and resolve_metric(own).name == "deviance"
+        scorer = resolve_metric(metric or ("cindex" if is_cox_deviance else own))
         if scorer.is_built_in and scorer.name not in self.family.metrics:
             raise unknown_name(f"{self.family.name} metric", scorer.name, self.family.metrics)
         return scorer

@@ -49,6 +49,11 @@ class ModelOptions:
     lambdas: Any = None
     relax: bool = False
 
+    def __post_init__(self) -> None:
+        for name in ("standardize", "intercept", "relax"):
+            if getattr(self, name) not in (True, False):
+                raise InputError(f"{name} is {getattr(self, name)!r}, but must be True or False.")
+
     def problems(self, data: Dataset) -> list[Problem]:
         """One problem for each l1_ratio."""
         schema = data.schema

@@ -150,7 +150,7 @@ def as_numbers(values: Any, name: str, place: Callable[[int], str]) -> Floats:
 
 def label_text(label: Any) -> str:
     """A class or stratum as it is written: 2.0 is "2"."""
-    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+    return f"{label:.15g}" if isinstance(label, float) else str(label)
 
 
 def _classes(observed: Observed, family: str) -> tuple[Any, ...] | None:
@@ -164,7 +164,9 @@ def _classes(observed: Observed, family: str) -> tuple[Any, ...] | None:
             f"{name} is constant: every row is {_listed(labels)}. Two classes are needed."
         )
     if family == "binomial":
-        is_shares = not observed.is_categorical and labels[0] >= 0 and labels[-1] <= 1
+        is_shares = not observed.is_categorical and all(
+            isinstance(each, int | float) and 0 <= each <= 1 for each in labels
+        )
         if is_shares and labels != [0, 1]:
             return None
         if len(labels) > 2:

@@ -38,6 +38,8 @@ class Sample:
         total, n_outputs = None, max(len(outcome.outputs), 1)
         if "offset" in self.roles:
             lines = np.atleast_2d(self.roles["offset"].T)
+            if len(lines) == 1 and not lines.any():
+                lines = lines.repeat(n_outputs, axis=0)
             if len(lines) != n_outputs:
                 raise InputError(
                     f"offset has {count(len(lines), 'column')}, but the model has "

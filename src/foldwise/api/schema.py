@@ -114,6 +114,14 @@ class Schema:
         return roles
 
     def _matrix(self, X: Any) -> Matrix:
+        encoding = self.encoding
+        if encoding is not None and hasattr(X, "iloc"):
+            raise InputError("X is a Series. Pass a frame, even for one row or one column.")
+        if encoding is not None and encoding.feature_names != encoding.columns:
+            raise InputError(
+                "The model codes its predictors from named columns, which an array lacks. "
+                f"Pass a frame with {listing(encoding.columns)}."
+            )
         matrix = as_matrix(X)
         if matrix.shape == (self.n_features, 1) and np.ndim(X) == 1:
             matrix = matrix.T

@@ -41,7 +41,12 @@ class Coefficients(Displayed):
 
     @classmethod
     def of(cls, model: "GLM", point: "Point", fold_coefs: Floats | None = None) -> "Coefficients":
-        coef, outputs = model.parameters(point)[1], model.schema.outcome.outputs
+        (intercepts, coef), outputs = model.parameters(point), model.schema.outcome.outputs
+        caption = f"Coefficients at penalty {number(point.penalty)}"
+        if intercepts.any():
+            named = (f" ({name})" for name in outputs) if outputs else [""]
+            values = [number(value) + name for value, name in zip(intercepts, named, strict=True)]
+            caption += f"; intercept {listing(values, 12)}"
         columns = {"predictor": np.repeat(model.feature_names, coef.shape[1])}
         if outputs:
             columns["output"] = np.tile(outputs, len(coef))
@@ -57,7 +62,7 @@ class Coefficients(Displayed):
             columns["fold_max"] = fold_coefs.max(axis=0).ravel()
             used |= columns["selected"] >= 0.5
         order = np.argsort(-np.abs(per_sd), kind="stable")
-        return cls(columns, order[used[order]], f"Coefficients at penalty {number(point.penalty)}")
+        return cls(columns, order[used[order]], caption)
 
     def blocks(self) -> list[Block]:
         shown = self.order[: self.most_shown]
@@ -102,15 +107,20 @@ def title(model: "GLM") -> str:
     target = listing(outcome.names)
     if name == "binomial" and outcome.classes is not None:
         target += f" = {label_text(outcome.classes[1])}"
+    elif name == "cox" and outcome.event is not None:
+        target = (
+            f"{listing(outcome.names[:-1])} until {outcome.names[-1]} = {label_text(outcome.event)}"
+        )
     brackets = f" ({', '.join(details)})" if details else ""
     return f"{family[:1].upper()}{family[1:]} {kind}{brackets} for {target}"
 
 
 def description(model: "GLM") -> Paragraph:
     size = f"{count(model.n_rows, 'row')}, {count(model.schema.n_features, 'predictor')}"
-    roles = [f"{role} {column or ''}".strip() for role, column in model.schema.roles.items()]
+    roles = [f"{role} from {name!r}" if name else role for role, name in model.schema.roles.items()]
+    size += f", with {listing(roles)}" if roles else ""
     scheme = "" if model.tuning is None else f"; {model.tuning.scheme}"
-    return Paragraph(f"{title(model)}: {', '.join([size, *roles])}{scheme}.")
+    return Paragraph(f"{title(model)}: {size}{scheme}.")
 
 
 def choices(model: "GLM") -> list[Block]:
@@ -135,7 +145,7 @@ def coefficients(model: "GLM", most: int) -> list[Block]:
     """Both choices side by side; with several outputs, a column for each at the best penalty."""
     best, simple = (model.parameters(model.point(at)) for at in ("min", "1se"))
     extreme, effect = phrases.extreme(model.curve), model.family.effect_name
-    heads, caption = model.schema.outcome.outputs, f"Coefficients at the {extreme}"
+    heads, caption = model.schema.outcome.outputs, f"Coefficients for each output at the {extreme}"
     table = np.vstack(best)
     if not heads:
         heads, caption = [extreme, "one-SE"], "Coefficients"

@@ -1,7 +1,8 @@
 """`foldwise fit`: from a table to a cross-validated penalized model."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from foldwise.display import Block
 
 PathPlot = Annotated[Path | None, option("--plot-path", "FILE", "Draw the coefficient path.")]
+Criteria = Annotated[
+    Path | None, option("--plot-criteria", "FILE", "Draw AIC and BIC beside the curve.")
+]
 Save = Annotated[Path | None, option("--save", "FILE", "Save the model, for foldwise predict.")]
 Alpha = Annotated[str | None, typer.Option("--alpha", hidden=True)]
 
@@ -25,13 +29,14 @@ def fit(
     family: model.Family = None,
     l1_ratio: model.L1Ratio = None,
     metric: options.Metric = None,
-    folds: options.Folds = None,
+    folds: model.Folds = None,
     fold_column: options.FoldColumn = None,
     groups: options.Groups = None,
     repeats: options.Repeats = 1,
     seed: options.Seed = 0,
     plot: options.Plot = None,
     path_plot: PathPlot = None,
+    criteria_plot: Criteria = None,
     report: options.Report = None,
     save: Save = None,
     explain: options.Explain = False,
@@ -71,6 +76,7 @@ def fit(
 ) -> None:
     """Fit a lasso, ridge or elastic-net model, cross-validate it, and read its curve."""
     from foldwise.api import cv_glm
+    from foldwise.api.dataset import APPROXIMATE
     from foldwise.errors import InputError
     from foldwise.files import check_outputs
     from foldwise.present.figures import check_figure_path
@@ -78,11 +84,13 @@ def fit(
 
     if alpha is not None:
         raise InputError("glmnet's alpha is --l1-ratio here, and scikit-learn's is --lambdas.")
-    check_outputs([plot, path_plot, report, save], [file])
-    check_figure_path(plot)
-    check_figure_path(path_plot)
+    plots = (plot, path_plot, criteria_plot)
+    check_outputs([*plots, report, save], [file])
+    for path in plots:
+        check_figure_path(path)
     response = model.parse_response(target or [], formula, start, time, event)
-    scheme = options.parse_folds(folds, fold_column)
+    is_approximate = folds == APPROXIMATE and fold_column is None
+    scheme = folds if is_approximate else options.parse_folds(folds, fold_column)
     chosen_family = model.parse_family(
         family or ("cox" if event else None),
         power=power,
@@ -126,7 +134,7 @@ def fit(
     working = result.curve.explain() if explain else None
     shown = working.blocks() if working else []
     # Files come first, so that a reader who closes the pipe early still gets them.
-    _write_files(result, save, plot, path_plot, report, shown)
+    _write_files(result, save, plots, report, shown)
     if json:
         output.print_json(
             result.to_dict() | ({"explanation": working.to_dict()} if working else {})
@@ -151,8 +159,7 @@ def _blocks(result: "CrossValidatedGLM") -> list["Block"]:
 def _write_files(
     result: "CrossValidatedGLM",
     save: Path | None,
-    plot: Path | None,
-    path_plot: Path | None,
+    plots: tuple[Path | None, ...],
     report: Path | None,
     working: list["Block"],
 ) -> None:
@@ -160,7 +167,12 @@ def _write_files(
 
     if save is not None:
         result.save(save)
-    for path, draw in ((plot, result.curve.plot), (path_plot, result.plot_path)):
+    drawers: list[Callable[[Any], object]] = [
+        result.curve.plot,
+        result.plot_path,
+        lambda ax: result.criteria().plot(ax),
+    ]
+    for path, draw in zip(plots, drawers, strict=True):
         if path is not None:
             draw((figure := new_figure()).add_subplot())
             save_figure(figure, path)

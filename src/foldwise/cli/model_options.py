@@ -19,7 +19,7 @@ Formula = Annotated[
 Family = Annotated[
     str | None, option("--family", "NAME", f"{_FAMILIES} or cox. By default it suits the target.")
 ]
-Power = Annotated[float | None, option("--power", "P", "Tweedie: the variance power, such as 1.5.")]
+Power = Annotated[float | None, option("--power", "P", "Tweedie: the variance power (1.5).")]
 Theta = Annotated[float | None, option("--theta", "T", "Negative binomial: the shape.")]
 Grouped = Annotated[
     bool, option("--grouped", None, "Multinomial: a predictor enters all classes together.")
@@ -41,6 +41,10 @@ Ties = Annotated[str | None, option("--ties", "efron|breslow", "Cox: the method 
 Offset = Annotated[str | None, column("--offset", "Added to the linear predictor.")]
 Exposure = Annotated[str | None, column("--exposure", "Its log is added to the linear predictor.")]
 
+Folds = Annotated[
+    str | None,
+    option("--folds", "N|loo", "The number of folds (10), loo, or approximate-loo for one fit."),
+]
 L1Ratio = Annotated[
     list[str] | None,
     option("--l1-ratio", "A[,A...]", "1 is the lasso (default), 0 is ridge. Several are compared."),
@@ -96,7 +100,7 @@ def parse_family(name: str | None, **settings: Any) -> "FamilyObject | None":
         flag = f"--{key.replace('_', '-')}"
         if key in given and name != owner:
             raise InputError(f"{flag} belongs to --family {owner}, not {name}. Leave it out.")
-        if key in ("power", "theta") and name == owner and key not in given:
+        if key == "theta" and name == owner and key not in given:
             raise InputError(f"--family {owner} needs {flag}, as in {flag} 1.5.")
     return family_from_dict({"name": name, **given})
 

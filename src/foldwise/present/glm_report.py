@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from foldwise.api import CrossValidatedGLM, summary
-from foldwise.display import Block, Bullets, Paragraph
+from foldwise.curve import phrases
+from foldwise.display import Block, Bullets, Heading, Paragraph
 from foldwise.files import PathLike
 from foldwise.present.curve_report import curve_sections
 from foldwise.present.diagnostic_plots import PANEL_SIZE, panels_for
@@ -21,15 +22,15 @@ def write_glm_report(
 ) -> None:
     """The conclusion first, and then the evidence for it."""
     reading = fit.curve.read()
-    conclusion = [Paragraph(reading.summary), *summary.choices(fit), *reading.notes()]
+    conclusion = [Paragraph(reading.summary), *reading.notes(), *summary.choices(fit)]
     sections = [
-        Section("Conclusion", [summary.description(fit), *conclusion]),
+        Section("Conclusion", [*conclusion, summary.description(fit)]),
         *curve_sections(fit.curve),
         Section("The working", working),
         Section("Coefficients", _coefficients(fit)),
         Section("The path", _paths(fit)),
         Section("Held-out predictions", _diagnostics(fit)),
-        Section("The data", [Bullets([*fit.notes, *_scheme(fit)])]),
+        Section("The data", [Bullets(fit.notes)] if fit.notes else []),
     ]
     write_report(path, summary.title(fit), sections, command)
 
@@ -41,8 +42,11 @@ def _coefficients(fit: CrossValidatedGLM) -> list[Block]:
         "min and max are its range among them. The folds share most of their rows, so that range "
         "is no confidence interval."
     )
-    tables = [fit.coef_table(at) for at in ("min", "1se")[: 1 + (fit.lambda_1se != fit.lambda_min)]]
-    return [Paragraph(guide), *(block for table in tables for block in table.blocks())]
+    blocks: list[Block] = [Paragraph(guide), Heading(f"At the {phrases.extreme(fit.curve)}")]
+    blocks += fit.coef_table("min").blocks()
+    if fit.point("1se") != fit.point("min"):
+        blocks += [Heading("At the one-SE choice"), *fit.coef_table("1se").blocks()]
+    return blocks
 
 
 def _paths(fit: CrossValidatedGLM) -> list[Chart]:
@@ -50,7 +54,9 @@ def _paths(fit: CrossValidatedGLM) -> list[Chart]:
     for output in range(min(len(fit.schema.outcome.outputs) or 1, _MOST_OUTPUTS)):
         figure = new_figure()
         fit.plot_path(figure.add_subplot(), output=output)
-        caption = "The coefficients on all the rows, at each penalty. The largest are named."
+        caption = (
+            "The penalized coefficients on all the rows, at each penalty. The largest are named."
+        )
         charts.append(Chart(figure, caption))
     return charts
 
@@ -70,7 +76,3 @@ def _diagnostics(fit: CrossValidatedGLM) -> list[Block | Chart]:
     if fit.family.name in ("binomial", "multinomial") and len(rows.y) <= 2 * _MOST_OUTPUTS:
         parts += fit.confusion().blocks()
     return parts
-
-
-def _scheme(fit: CrossValidatedGLM) -> list[str]:
-    return [f"Scored by {fit.tuning.scheme}."] if fit.tuning else []
