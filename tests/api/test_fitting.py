@@ -113,7 +113,7 @@ def test_a_relaxed_fit_chooses_over_every_pair(arrays, metric):
 
 
 def test_options_by_name_reach_every_level_of_a_factor(policies):
-    named = {"penalty_factor": {"area": np.inf, "noise": 0}, "upper": {"age": 0.25}}
+    named = {"penalty_factor": {"area": np.inf, "noise": 0}, "upper": {"Age": 0.25}}
     fit = fw.cv_glm(policies[["age", "noise", "area", "cost"]], "cost", **named, **EXACT)
     age, noise, *area = fit.coef(0.1)
     assert (age, area) == (pytest.approx(0.25), [0, 0, 0])

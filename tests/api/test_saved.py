@@ -64,6 +64,7 @@ def test_the_first_format_still_predicts():
         (lambda text: text.replace('"version":1', '"version":2', 1), "Upgrade foldwise"),
         (lambda text: text.replace('"paths"', '"trails"'), "damaged: it lacks 'paths'"),
         (lambda text: text.replace('"poisson"', '"os.system"'), "no family"),
+        (lambda text: text.replace('"l1_ratio":1.0', '"l1_ratio":"nan"'), "l1_ratio"),
     ],
 )
 def test_a_damaged_file_is_explained(tmp_path, damage, message):

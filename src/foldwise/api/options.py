@@ -147,13 +147,22 @@ def _columns_named(names: Mapping[Any, Any], schema: Schema) -> list[list[int]]:
     known |= {name: [column] for column, name in enumerate(schema.feature_names)}
     found = []
     for name in names:
-        if str(name) in known:
-            found.append(known[str(name)])
+        spellings = [str(name)] if str(name) in known else _same_but_for_case(name, known)
+        if len(spellings) == 1:
+            found.append(known[spellings[0]])
         elif isinstance(name, int | np.integer) and 0 <= name < schema.n_features:
             found.append([int(name)])
         else:
             raise unknown_name("predictor", name, known)
     return found
+
+
+def _same_but_for_case(name: Any, known: Mapping[str, Any]) -> list[str]:
+    return (
+        [each for each in known if each.casefold() == name.casefold()]
+        if isinstance(name, str)
+        else []
+    )
 
 
 def _check_length(option: str, shape: tuple[int, ...], schema: Schema) -> None:

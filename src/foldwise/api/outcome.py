@@ -90,7 +90,7 @@ class Outcome:
         if width not in (2, 3):
             raise InputError(
                 f"A Cox model needs the columns (time, event) or (start, stop, event), "
-                f"but y has {count(width, 'column')}."
+                f"but y has {count(width, 'column')}. On the command line, give --time and --event."
             )
         y = np.empty((4, n_rows))
         y[0] = observed.numbers(0) if width == 3 else -np.inf
