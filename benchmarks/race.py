@@ -17,6 +17,8 @@ ALLOWED_ERROR = 0.05
 """The accuracy rule, in standard errors."""
 PATIENCE = 1.5
 """A Python peer is abandoned when it has taken this many times as long as the fastest peer."""
+ENOUGH_SECONDS = 8
+"""A peer that has run for this long in all is not run again."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,11 @@ def automatic_grid(commands: dict[str, list[str]], job: Path) -> np.ndarray:
 def time_peers(peers: list[Contender], runs: int, timeout: float) -> dict[str, float]:
     """Run each once; then again those that might still prove the fastest."""
     best: dict[str, float] = {}
-    for _ in range(runs):
+    for done in range(runs):
         for peer in peers:
             fastest = min(best.values(), default=math.inf)
-            if best.get(peer.name, 0) > 1.15 * fastest or peer.stopped:
+            own = best.get(peer.name, 0)
+            if peer.stopped or own > 1.15 * fastest or done * own > ENOUGH_SECONDS:
                 continue
             limit = timeout if peer.name.startswith("glmnet") else max(1, PATIENCE * fastest)
             taken = peer.ask("time", min(limit, timeout)) or math.inf

@@ -125,7 +125,7 @@ def parser() -> argparse.ArgumentParser:
     add("--wider", action="store_true", help="run the wider set")
     add("--alone", action="store_true", help="time only foldwise (on R's grid, given --peers)")
     add("--scaling", action="store_true", help="ten times the rows, and ten times the columns")
-    add("--runs", type=int, default=3, help="the best of this many counts")
+    add("--runs", type=int, default=5, help="take the best of up to this many")
     add("--timeout", type=float, default=60, help="the most seconds that any peer may take")
     add("--shrink", type=int, default=1, metavar="FACTOR", help="smaller inputs, for a trial")
     add("--chart", type=Path, metavar="FILE", help="draw the ratios")

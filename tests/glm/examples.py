@@ -42,8 +42,8 @@ every_kind = pytest.mark.parametrize(
 
 
 def predictors(rng, n, p, is_sparse):
-    if is_sparse:
-        X = rng.exponential(size=(n, p)) * (rng.random((n, p)) < 0.15)
+    if is_sparse:  # Any sparser, and columns coincide in a fold: the lasso has no one solution.
+        X = rng.exponential(size=(n, p)) * (rng.random((n, p)) < 0.25)
         X[:, :3] = rng.exponential(size=(n, 3)) * (rng.random((n, 3)) < 0.5)
         return X
     correlated = rng.standard_normal((n, p)) + 0.7 * rng.standard_normal((n, 1))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import foldwise as fw
+from benchmarks.workloads import WIDER
 
 from . import textbook
 from .examples import (
@@ -132,4 +133,11 @@ def test_the_relaxed_fit_is_unpenalized_on_the_columns_in_use(family, shape):
 def test_default_settings_meet_the_accuracy_rule(family, shape):
     data = example(family, shape) | {"folds": 5}
     fit = fw.cv_glm(**data, lambdas=20)
+    assert_meets_accuracy_rule(fit, fw.cv_glm(**data, lambdas=fit.lambdas, tol=1e-10))
+
+
+def test_default_settings_meet_the_accuracy_rule_near_separation():
+    workload = WIDER["near-separation"]()
+    data = {"X": workload.X, "y": workload.y, **workload.arguments()}
+    fit = fw.cv_glm(**data)
     assert_meets_accuracy_rule(fit, fw.cv_glm(**data, lambdas=fit.lambdas, tol=1e-10))

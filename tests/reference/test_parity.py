@@ -90,6 +90,14 @@ def test_predictions_and_coefficients(name):
             assert_agrees_overall(ours, r["coefficients"])
 
 
+@cases([name for name in CASES if "metric" not in CASES[name].options], but=CAPPED + RELAXED)
+def test_default_settings_meet_the_accuracy_rule(name):
+    r = numbers()[name]
+    curve = fw.cv_glm(**arguments(name) | {"tol": None}, lambdas=r["lambdas"]).curve
+    allowed = np.maximum(0.05 * np.array(r["se"]), 1e-4 * np.array(r["mean"]))
+    assert np.max(np.abs(curve.mean - r["mean"]) / allowed) <= 1
+
+
 @cases(RELAXED)
 def test_every_relaxed_curve(name):
     fit, r = fitted(name), numbers()[name]
