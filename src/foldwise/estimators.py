@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise.api import SavedGLM, cv_glm
+from foldwise.api.samples import role_vector
 from foldwise.arrays import Array, Floats
 from foldwise.glm.families import Multinomial
 
@@ -100,7 +101,8 @@ class GLMClassifierCV(ClassifierMixin, _GLMCV):  # type: ignore[misc]
         """`per_row` may give `groups`."""
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_INPUT)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        counted = role_vector("weights", 1 if sample_weight is None else sample_weight, len(y)) != 0
+        self.classes_ = np.unique(y[counted])
         family = Multinomial(grouped=self.grouped) if len(self.classes_) > 2 else "binomial"
         self._fit(X, y, family=family, weights=sample_weight, **per_row)
         self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)

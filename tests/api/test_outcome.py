@@ -88,3 +88,11 @@ def test_a_response_that_does_not_suit_is_explained(policies, y, options, messag
 def test_an_identifier_as_the_response_is_refused_before_it_is_expanded():
     with pytest.raises(fw.InputError, match="2,000 classes"):
         fw.cv_glm(np.arange(2000.0), np.arange(2000).astype(str))
+
+
+def test_a_class_of_no_weight_is_deleted(X, policies):
+    kept, folds = (policies["band"] != "low").to_numpy(), np.arange(300) % 4
+    fit = fw.cv_glm(X, policies["band"], weights=1.0 * kept, folds=folds, **EXACT)
+    deleted = fw.cv_glm(X[kept], policies["band"][kept], folds=folds[kept], **EXACT)
+    assert fit.classes == ["mid", "top"]
+    assert_allclose(fit.curve.fold_scores, deleted.curve.fold_scores, rtol=1e-7)

@@ -158,11 +158,7 @@ def _columns_named(names: Mapping[Any, Any], schema: Schema) -> list[list[int]]:
 
 
 def _same_but_for_case(name: Any, known: Mapping[str, Any]) -> list[str]:
-    return (
-        [each for each in known if each.casefold() == name.casefold()]
-        if isinstance(name, str)
-        else []
-    )
+    return [each for each in known if each.casefold() == str(name).casefold()]
 
 
 def _check_length(option: str, shape: tuple[int, ...], schema: Schema) -> None:

@@ -26,11 +26,16 @@ class Observed:
     is_categorical: bool = False
     trials: Array | None = None
     strata: Array | None = None
+    weights: Array | None = None
 
     @cached_property
     def labels(self) -> tuple[list[Any], Ints]:
         """The distinct values of the last column (classes, or events), and each row's code."""
         distinct, codes = encode(self.columns[-1], self.names[-1])
+        if self.weights is not None and (counted := self.weights != 0).any():
+            # A label that only rows of no weight have is deleted with them; any code serves those.
+            kept = np.bincount(codes[counted], minlength=len(distinct)) > 0
+            distinct, codes = distinct[kept], np.maximum(kept.cumsum() - 1, 0)[codes]
         return distinct.tolist(), codes
 
     def numbers(self, column: int) -> Floats:

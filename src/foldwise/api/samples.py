@@ -30,8 +30,8 @@ class Sample:
 
     def observed(self, columns: Sequence[Array], names: Sequence[str], labels: bool) -> Observed:
         """These columns as the response of the rows; `labels` says that they hold classes."""
-        trials, strata = self.roles.get("trials"), self.roles.get("strata")
-        return Observed(columns, names, self.place, labels, trials, strata)
+        trials, strata, weights = map(self.roles.get, ("trials", "strata", "weights"))
+        return Observed(columns, names, self.place, labels, trials, strata, weights)
 
     def offset(self, outcome: Outcome) -> Floats | None:
         """The offset plus the log of the exposure, with one line per output."""
