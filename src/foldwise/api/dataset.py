@@ -3,7 +3,7 @@
 Nothing here fits anything. Another kind of input needs only to produce a `Dataset`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ import numpy as np
 from foldwise.api.outcome import Observed, label_text, learn_outcome
 from foldwise.api.samples import (
     Sample,
+    array_place,
     as_matrix,
     holds_labels,
     is_table,
@@ -46,6 +47,7 @@ class DataOptions:
     missing: str | None = None
     na: Sequence[str | float] = ()
     feature_names: Sequence[str] | None = None
+    place: Callable[[int], str] = array_place
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def fold_column(X: Any, folds: Any) -> str | None:
     if not isinstance(folds, str):
         return _own_column(X, folds)
     is_scheme = folds.casefold() in ("loo", "loocv", "leave-one-out", APPROXIMATE)
-    return folds if is_table(X) and not is_scheme else None
+    return folds if (is_table(X) or isinstance(X, str)) and not is_scheme else None
 
 
 def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
@@ -165,7 +167,8 @@ def _from_arrays(
     n_rows = matrix.shape[0]
     if 0 in matrix.shape:
         raise InputError(f"X has shape {matrix.shape}. Give some rows and at least one predictor.")
-    sample = Sample(matrix, {role: role_vector(role, each, n_rows) for role, each in roles.items()})
+    vectors = {role: role_vector(role, each, n_rows) for role, each in roles.items()}
+    sample = Sample(matrix, vectors, options.place)
     return sample, sample.observed(*response_columns(y, n_rows))
 
 

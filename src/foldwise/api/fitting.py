@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
-from foldwise.api.dataset import DataOptions, Dataset, fold_column, read_dataset
+from foldwise.api.dataset import DataOptions, Dataset, fold_column
 from foldwise.api.fitted import CrossValidatedGLM, FittedGLM
+from foldwise.api.opening import open_dataset
 from foldwise.api.options import ModelOptions, refuse_unknown
 from foldwise.api.tuning import Candidate
 from foldwise.errors import InputError
@@ -57,7 +58,8 @@ def cv_glm(
     """Fit a lasso, ridge or elastic-net GLM along a path of penalties, and cross-validate it.
 
     Args:
-        X: A NumPy array, a SciPy sparse matrix, or a pandas or polars frame.
+        X: A NumPy array, a SciPy sparse matrix, or a pandas or polars frame. A Dask array or
+            frame, a large memory map, or the path of a Parquet file or folder is streamed.
         y: The response. With a frame, also a column name, a list of them, or a formula.
             Cox takes (time, event) or (start, stop, event); binomial may take (successes, trials).
         family: "gaussian", "binomial", "multinomial", "poisson", "gamma", "mgaussian", "cox", or
@@ -101,7 +103,7 @@ def cv_glm(
     roles = {"weights": weights, "offset": offset, "exposure": exposure, "trials": trials}
     roles |= {"strata": strata, "groups": groups, "folds": fold_column(X, folds)}
     reading = DataOptions(roles, family, event_value, drop, categorical, missing, na, feature_names)
-    data = read_dataset(X, y, reading)
+    data = open_dataset(X, y, reading, n_jobs, (folds, seed, repeats))
     model = ModelOptions(
         l1_ratio, penalty_factor, lower, upper, column_groups, max_predictors,
         standardize, intercept, tol, lambdas, relax,
@@ -148,7 +150,7 @@ def glm_path(
     roles = {"weights": weights, "offset": offset, "exposure": exposure, "trials": trials}
     roles |= {"strata": strata}
     reading = DataOptions(roles, family, event_value, drop, categorical, missing, na, feature_names)
-    data = read_dataset(X, y, reading)
+    data = open_dataset(X, y, reading, n_jobs)
     problem, *others = ModelOptions(
         l1_ratio, penalty_factor, lower, upper, column_groups, max_predictors,
         standardize, intercept, tol, lambdas, relax,

@@ -20,6 +20,8 @@ def explain_dominant_fold(data: Dataset, best: Candidate, plan: FoldPlan) -> lis
     curve, solved, family = best.curve, best.validation, data.schema.outcome.family
     if (found := curve.dominance) is None or not family.separable:
         return []
+    if not solved.problem.shards.in_memory:
+        return []
     train, test = plan.split(found.fold)
     models = solved.fold_models(float(curve.values[found.index]), float(best.gammas[found.index]))
     intercept, coef = (each[found.fold] for each in models)

@@ -10,6 +10,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.curve import Curve, paired_difference
 from foldwise.curve.selection import first_best, near_best
 from foldwise.folds import FoldPlan
+from foldwise.folds.plan import SplitSeries
 from foldwise.glm import PathValidation
 from foldwise.metrics import Metric
 
@@ -135,5 +136,5 @@ def _curve(validation: PathValidation, plan: FoldPlan, metric: Metric, blends: I
 
 def _repeats(plan: FoldPlan) -> int:
     """For the SE. Splits whose held-out rows overlap each count as a repeat of their own."""
-    overlap = plan.assignments is None and np.bincount(plan.held_out()[0]).max() > 1
+    overlap = isinstance(plan, SplitSeries) and np.bincount(plan.held_out()[0]).max() > 1
     return plan.n_splits if overlap else plan.repeats

@@ -9,6 +9,7 @@ import typer
 from foldwise.cli import model_options as model
 from foldwise.cli import options, output
 from foldwise.cli.options import option
+from foldwise.cli.source import Scheduler, is_to_stream
 
 if TYPE_CHECKING:
     from foldwise.api import CrossValidatedGLM
@@ -23,6 +24,7 @@ Alpha = Annotated[str | None, typer.Option("--alpha", hidden=True)]
 
 
 def fit(
+    context: typer.Context,
     file: options.DataFile,
     target: model.Targets = None,
     formula: model.Formula = None,
@@ -72,6 +74,7 @@ def fit(
     intercept: model.Intercept = True,
     tol: model.Tol = None,
     jobs: options.Jobs = None,
+    scheduler: Scheduler = None,
     alpha: Alpha = None,
 ) -> None:
     """Fit a lasso, ridge or elastic-net model, cross-validate it, and read its curve."""
@@ -99,8 +102,9 @@ def fit(
         standardize_response=standardize_response,
         ties=ties,
     )
+    streams = is_to_stream(context, file, scheduler, [*plots, report, save])
     result = cv_glm(
-        read_table(file, sheet=sheet, na=na or (), decimal=decimal),
+        file if streams else read_table(file, sheet=sheet, na=na or (), decimal=decimal),
         response,
         family=chosen_family,
         l1_ratio=model.parse_numbers("--l1-ratio", l1_ratio or ["1"]),

@@ -62,6 +62,8 @@ def _paths(fit: CrossValidatedGLM) -> list[Chart]:
 
 
 def _diagnostics(fit: CrossValidatedGLM) -> list[Block | Chart]:
+    if not fit.solved.problem.shards.in_memory:
+        return [Paragraph("These plots need the rows in memory, and the rows were streamed.")]
     rows = fit.held_out()
     parts: list[Block | Chart] = [
         Paragraph(

@@ -1,0 +1,32 @@
+"""The choice between holding the rows in memory and streaming them."""
+
+from typing import Any
+
+import numpy as np
+
+from foldwise.api.dataset import DataOptions, Dataset, read_dataset
+from foldwise.errors import InputError
+from foldwise.glm.families import resolve_family
+from foldwise.streaming.detection import is_streamed
+
+
+def open_dataset(
+    X: Any,
+    y: Any,
+    options: DataOptions,
+    n_jobs: int | None,
+    folding: tuple[Any, int, int] | None = None,
+) -> Dataset:
+    """`folding` is (folds, seed, repeats), which streamed rows must know before they are read."""
+    if y is None or not is_streamed(X):
+        return read_dataset(X, y, options)
+    if options.family is not None and not resolve_family(options.family).separable:
+        if isinstance(X, np.ndarray):
+            return read_dataset(X, y, options)
+        raise InputError(
+            "A Cox model cannot be streamed, because each event is compared with every row still "
+            "at risk. Load the data, or a sample of it, into memory."
+        )
+    from foldwise.api.streamed import stream_dataset
+
+    return stream_dataset(X, y, options, n_jobs, folding)
