@@ -27,6 +27,10 @@ def test_folds_are_weighted_as_glmnet_weights_them():
     assert curve.explain(0.4).se == pytest.approx(se[1])
 
 
+def test_an_error_rate_of_one_is_exactly_one():
+    assert fw.Curve.from_folds([1], np.ones((20, 1)), "class").mean[0] == 1
+
+
 def test_repeats_do_not_shrink_the_se():
     once = fw.Curve.from_folds(VALUES, scores())
     copies = fw.Curve.from_folds(VALUES, np.tile(scores(), (5, 1)), repeats=5)
@@ -61,6 +65,14 @@ def test_the_correction_removes_the_optimism_of_picking_among_coin_flips():
 def test_no_correction_when_all_folds_agree():
     curve = fw.Curve.from_folds(VALUES, np.arange(10)[:, None] + [3, 2, 1, 2])
     assert curve.corrected_score == curve.mean[2]
+
+
+def test_a_blown_up_rival_does_not_swamp_the_correction():
+    table = scores()
+    table[:, 3] = table[:, 2] - 0.01
+    table[0, 3] = 1e20
+    curve = fw.Curve.from_folds(VALUES, table)
+    assert curve.corrected_score == pytest.approx(curve.mean[2], abs=curve.se[2])
 
 
 def test_leave_one_out_is_not_overcorrected():

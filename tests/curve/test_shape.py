@@ -71,7 +71,7 @@ def test_zigzags_within_the_bars_are_noise():
 
 def test_a_clear_paired_gain_is_not_called_noise():
     hardness = np.linspace(-9, 9, 10)[:, None]
-    curve = fw.Curve.from_folds([4, 2, 1], hardness + [24, 19, 19])
+    curve = fw.Curve.from_folds([4, 2, 1], np.add(hardness, [24, 19, 19]))
     assert initials(curve) == "SF"
     assert initials(halving(curve.mean, curve.se)) == "NF"
 

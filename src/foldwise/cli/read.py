@@ -30,7 +30,6 @@ Simpler = Annotated[
     str | None, option("--simpler", "larger|smaller", "Which values give the simpler model.")
 ]
 Log = Annotated[bool | None, option("--log/--linear", None, "The scale of the values.")]
-Decimal = Annotated[str | None, option("--decimal", ".|,", "The decimal mark, if it is in doubt.")]
 At = Annotated[str | None, option("--at", "VALUE", "The point to explain: min, 1se or a value.")]
 FoldLines = Annotated[bool, option("--fold-lines", None, "Add each fold's line to the plot.")]
 Differences = Annotated[
@@ -50,7 +49,7 @@ def read(
     log: Log = None,
     sheet: options.Sheet = None,
     na: options.Na = None,
-    decimal: Decimal = None,
+    decimal: options.Decimal = None,
     explain: options.Explain = False,
     at: At = None,
     plot: options.Plot = None,

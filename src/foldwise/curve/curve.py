@@ -18,6 +18,7 @@ from foldwise.curve.names import axis_named
 from foldwise.curve.reading import Reading, read
 from foldwise.curve.scores import FoldScores
 from foldwise.curve.shape import TREND_MARGIN, Shape, find_shape
+from foldwise.curve.verdict import Verdict, judge
 from foldwise.display import Block, Displayed, Table, to_frame
 from foldwise.errors import InputError
 from foldwise.metrics import Metric, resolve_metric
@@ -209,10 +210,9 @@ class Curve(Displayed):
         return self.values[selection.best_by_repeat(self, self.folds)]
 
     @cached_property
-    def gain(self) -> Comparison | None:
-        """The best value against the simplest, or against the runner-up if none is simpler."""
-        rival = selection.rival(self)
-        return None if rival is None else self.compare_at(self.best_index, rival)
+    def verdict(self) -> Verdict:
+        """Whether the best value is clearly better than the simplest, and the evidence."""
+        return judge(self)
 
     @cached_property
     def outline(self) -> Shape:

@@ -78,11 +78,11 @@ def _dominant_fold(curve: "Curve") -> str | None:
 def _no_improvement(curve: "Curve") -> str | None:
     if curve.se is None or curve.axis.simpler is None or len(curve.candidates) < 2:
         return None
-    if curve.gain and curve.gain.clear:
+    if curve.verdict.improves:
         return None
+    beats = "clearly beats" if curve.verdict.gain else "beats"
     return (
-        f"Nothing {'clearly beats' if curve.gain else 'beats'} {phrases.simplest(curve)}. "
-        "That does not show that there is nothing to gain: a small gain can hide in the noise."
+        f"Nothing {beats} {phrases.simplest(curve)}, though a small gain could hide in the noise."
     )
 
 
@@ -95,11 +95,11 @@ def _empty_model(curve: "Curve") -> str | None:
         both = f"Both the {extreme} and the one-SE choice are" if curve.se is not None else ""
         return f"{both or f'The {extreme} is'} the empty model, which uses no predictors."
     versus = curve.compare_at(best, choice)
-    advice = f"The gain is clear, so prefer the {extreme}." if versus.clear else ""
-    if versus.clear and versus.n_folds:
+    advice = curve.verdict.doubt
+    if versus.clear and curve.verdict.improves:  # Within one SE, only pairing can make it so.
         advice = (
-            "The rule misses it because most of the SE is shared by every model and cancels "
-            f"in a paired comparison; prefer the {extreme}."
+            f"That gain is clear, so prefer the {extreme}: the one-SE rule misses it because "
+            "most of the variation between folds is shared by every model."
         )
     return (
         f"The one-SE choice is the empty model, which uses no predictors. The {extreme}, with "
@@ -146,7 +146,7 @@ def _zero_se(curve: "Curve") -> str | None:
 
 def _unequal_variability(curve: "Curve") -> str | None:
     """Among the values whose means are as good as the best, the steadiest and the least steady."""
-    if (se := curve.se) is None:
+    if (se := curve.se) is None or phrases.is_empty(curve, curve.one_se_index):
         return None
     order, best = curve.candidates, curve.best_index
     gaps = np.abs(curve.mean[order] - curve.mean[best])

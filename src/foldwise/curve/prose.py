@@ -18,7 +18,7 @@ _MOST_REGIONS = 6
 
 def summary(curve: "Curve") -> str:
     """The verdict: the best value, whether it is clearly better, and the one-SE trade."""
-    best, gain = curve.label(curve.best_index), curve.gain
+    best, gain = curve.label(curve.best_index), curve.verdict.gain
     if len(curve.candidates) == 1:
         return f"{curve.title} was scored only at {best}, so there is nothing to compare."
     opening = (
@@ -27,8 +27,9 @@ def summary(curve: "Curve") -> str:
     if curve.se is None:
         return f"{opening}. That is the better estimate, but its uncertainty is unknown."
     if gain is None:
-        return f"{opening}, the simplest model tried."
-    verdict = "clearly better" if gain.clear else "but not clearly better"
+        empty = phrases.is_empty(curve, curve.best_index)
+        return f"{opening}, {'the empty model' if empty else 'the simplest model tried'}."
+    verdict = "clearly better" if curve.verdict.improves else "but not clearly better"
     return f"{opening}, {verdict} than {_rival(curve, gain)}. {_one_se(curve)}".strip()
 
 
@@ -38,14 +39,14 @@ def _rival(curve: "Curve", gain: Comparison) -> str:
 
 def _one_se(curve: "Curve") -> str:
     best, choice, sizes = curve.best_index, curve.one_se_index, curve.n_predictors
-    if curve.axis.simpler is None:
-        return ""
+    if curve.axis.simpler is None or phrases.is_empty(curve, choice):
+        return ""  # The empty model has a finding of its own.
     if choice == best:
         return "No simpler model is within one SE of it."
     opening = f"The one-SE choice, {curve.label(choice)},"
-    cost = f"gives up {_amount(curve, abs(curve.mean[choice] - curve.mean[best]), best)}"
-    if phrases.is_empty(curve, choice):
-        return f"{opening} {cost} and is the empty model."
+    loss = abs(curve.mean[choice] - curve.mean[best])
+    share = _share(curve, loss, curve.mean[best])
+    cost = f"gives up {number(loss, 3)}" + (f" ({share})" if share else "")
     if sizes is not None and sizes[choice] < sizes[best]:
         kept = count(sizes[choice], "predictor")
         return f"{opening} {cost} and uses {kept} instead of {sizes[best]:,}."
@@ -54,17 +55,16 @@ def _one_se(curve: "Curve") -> str:
     return f"{opening} {cost} for a simpler model."
 
 
-def _amount(curve: "Curve", change: float, base: int) -> str:
-    """A change in score, with its percentage if the metric is a loss on a scale that has a zero."""
-    level = float(curve.mean[base])
-    if curve.metric.higher_is_better or curve.metric.is_rate or not 0 < change < 10 * level:
-        return number(change, 3)
-    return f"{number(change, 3)} ({number(100 * change / level, 2)}%)"
+def _share(curve: "Curve", change: float, base: float) -> str:
+    """A change as a percentage, if the metric is a loss that is not itself a share."""
+    if curve.metric.higher_is_better or curve.metric.is_rate or not 0 < change < 10 * base:
+        return ""
+    return f"{number(100 * change / base, 2)}%"
 
 
 def level(curve: "Curve") -> str:
     """How good the best mean is, against the simplest model and allowing for the choice."""
-    best, gain = curve.mean[curve.best_index], curve.gain
+    best, gain = curve.mean[curve.best_index], curve.verdict.gain
     if gain is None:
         text = f"The best mean is {number(best)}"
         if len(curve.candidates) > 1:
@@ -75,10 +75,14 @@ def level(curve: "Curve") -> str:
     else:
         rival = "the empty model" if phrases.is_empty(curve, curve.candidates[0]) else gain.b
         evidence = "" if gain.interval is None else f" ({gain.evidence()})"
+        share = _share(curve, gain.gain, best - gain.difference)
+        size = number(gain.gain, 3) + (f", or {share}" if share else "")
         text = (
-            f"{number(best)} against {number(best - gain.difference)} for {rival}, "
-            f"a {'gain' if gain.clear else 'difference'} of {number(gain.gain, 3)}{evidence}."
+            f"{number(best)} against {number(best - gain.difference)} for {rival}: "
+            f"a {'gain' if curve.verdict.improves else 'difference'} of {size}{evidence}."
         )
+    if curve.verdict.doubt:
+        text += f" {curve.verdict.doubt}"
     corrected = curve.corrected_score
     if corrected is not None and number(corrected) != number(best):
         text += f" Allowing for having picked the winner, the estimate is {number(corrected)}."
@@ -130,7 +134,7 @@ def shape(curve: "Curve", steepest: tuple[Any, Any] | None) -> str:
     whole = f"from {curve.axis.noun} {show(regions[0].start)} to {show(regions[-1].stop)}"
     if [region.label for region in regions] == ["flat"]:
         caveat = "Flat does not show that these models perform equally."
-        if curve.gain and curve.gain.clear:
+        if curve.verdict.improves:
             caveat = "The gain shows only when the models are compared fold by fold."
         return f"Flat {whole}: every change is small beside the SE. {caveat}"
     if [region.label for region in regions] == ["noisy"]:
@@ -145,7 +149,13 @@ def shape(curve: "Curve", steepest: tuple[Any, Any] | None) -> str:
         )
     if curve.se is None:
         sentences.append("This is shape only, with the uncertainty unknown.")
+    elif any(_surrounds(region, curve.best) for region in regions if region.label == "flat"):
+        sentences.append("The best value lies inside a flat part, so its exact place means little.")
     return " ".join(sentences)
+
+
+def _surrounds(region: Region, value: float) -> bool:
+    return bool(min(region.start, region.stop) < value < max(region.start, region.stop))
 
 
 def _walk(curve: "Curve", regions: list[Region]) -> str:
@@ -158,7 +168,8 @@ def _walk(curve: "Curve", regions: list[Region]) -> str:
         labels = list(dict.fromkeys(map(describe_region, rest)))
         parts.append(f"then by turns {listing(labels)} to {show(rest[-1].stop)}")
     moves = "falls" if curve.axis.simpler == "larger" else "rises"
-    return f"As the {curve.axis.noun} {moves}: {', '.join(parts)}."
+    walk = ", ".join(parts).replace("noisy from", "noisy (no clear trend) from", 1)
+    return f"As the {curve.axis.noun} {moves}: {walk}."
 
 
 def describe_region(region: Region) -> str:

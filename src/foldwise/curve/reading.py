@@ -64,13 +64,13 @@ class Reading(Displayed):
 
 def read(curve: "Curve") -> Reading:
     """Read the curve."""
-    gain, steepest = curve.gain, _steepest(curve)
+    steepest = _steepest(curve)
     return Reading(
         steps=curve.outline.steps,
         regions=curve.outline.regions,
         steepest=steepest,
-        gain=gain,
-        improves=gain is not None and gain.clear,
+        gain=curve.verdict.gain,
+        improves=curve.verdict.improves,
         findings=find_all(curve),
         summary=prose.summary(curve),
         level=prose.level(curve),

@@ -26,10 +26,10 @@ def moments(scores: Floats, weights: Floats) -> Moments:
     n = used.sum(axis=0)
     scores = np.where(used, scores, 0.0)
     with np.errstate(all="ignore"):
-        shares = weights / weights.sum(axis=0)
-        mean = (shares * scores).sum(axis=0)
+        total = weights.sum(axis=0)
+        mean = (weights * scores).sum(axis=0) / total
         deviations = np.where(used, scores - mean, 0.0)
-        sd = np.sqrt((shares * deviations**2).sum(axis=0) * n / (n - 1))
+        sd = np.sqrt((weights / total * deviations**2).sum(axis=0) * n / (n - 1))
     sd = np.where(sd <= 1e-14 * np.abs(mean), 0.0, sd)  # A spread that is only rounding is none.
     return Moments(mean, np.where(n > 1, sd, np.nan), n)
 

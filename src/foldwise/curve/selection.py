@@ -27,15 +27,6 @@ def first_best(losses: Floats, margin: float = 0.0) -> Any:
     return near_best(losses, margin).argmax(axis=-1)
 
 
-def rival(curve: "Curve") -> int | None:
-    """The index of what the best value has to beat, if there is anything."""
-    order = curve.candidates
-    if curve.axis.simpler:
-        return None if order[0] == curve.best_index else int(order[0])
-    others = order[order != curve.best_index]
-    return int(others[np.argmin(curve.sign * curve.mean[others])]) if len(others) else None
-
-
 def best_by_repeat(curve: "Curve", folds: FoldScores) -> Ints:
     """The index of the best value in each repeat that has a usable fold."""
     shape = (folds.repeats, folds.per_repeat, -1)
@@ -54,12 +45,16 @@ def optimism(curve: "Curve", folds: FoldScores) -> float:
     overall winner on the same left-out folds, and subtracting, removes most of the simulation
     noise. The folds of different repeats share rows, so each repeat is resampled by itself.
     """
-    winner = int(np.argmax(curve.candidates == curve.best_index))
+    assert curve.se is not None
+    # A value that one fold blows up would win the resamples without that fold, and swamp the rest.
+    means = curve.sign * curve.mean[curve.candidates]
+    contenders = curve.candidates[near_best(means, 10 * curve.se[curve.best_index])]
+    winner = int(np.argmax(contenders == curve.best_index))
     rounds, generator = folds.rounds(), np.random.default_rng(0)
     regrets = [np.zeros(0)]
     for rows in rounds:
-        usable = (folds.weights[rows][:, curve.candidates] > 0).all(axis=1)
-        losses = curve.sign * folds.scores[rows][np.ix_(usable, curve.candidates)]
+        usable = (folds.weights[rows][:, contenders] > 0).all(axis=1)
+        losses = curve.sign * folds.scores[rows][np.ix_(usable, contenders)]
         if len(losses) < 2:
             continue
         totals, sizes = _blocks(losses, folds.sizes[rows][usable], winner)

@@ -82,7 +82,7 @@ def find_shape(curve: "Curve") -> Shape:
     edges = np.linspace(line.x[0], line.x[-1], _count_cells(curve, line.x) + 1)
     stretches = _stretches(line)
     missed = all(stretch.slope >= 0 for stretch in stretches)
-    if missed and curve.axis.simpler and curve.gain and curve.gain.clear:
+    if missed and curve.axis.simpler and curve.verdict.improves:
         stretches = _stretches(line, slope=-1)  # Pairing shows a descent that the bars hide.
     cells = _label_cells(line, edges, stretches)
     if curve.se is None and len(order) == 2:  # Nothing to measure the one step against.

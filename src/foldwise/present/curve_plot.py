@@ -8,7 +8,6 @@ from matplotlib import ticker
 from foldwise.arrays import Bools, Floats
 from foldwise.curve import Curve
 from foldwise.curve.axis import is_numeric
-from foldwise.display import number
 from foldwise.errors import InputError
 from foldwise.present.figures import BLUE, GREY, INK, plain, styled_axes
 from foldwise.present.value_axis import draw_value_axis, mark_choices
@@ -102,7 +101,7 @@ def _scale_scores(ax: "Axes", means: Floats) -> None:
         ax.set_ylabel(f"{ax.get_ylabel()}, log scale")
     elif means.min() < -100 * max(abs(means.max()), 1):
         ax.set_yscale("symlog", linthresh=max(abs(means.max()), 1))
-    ax.yaxis.set_major_formatter(ticker.FuncFormatter(lambda y, _: number(y, 6)))
+    ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.8g}"))
 
 
 def _shade_regions(ax: "Axes", curve: Curve, x: Floats) -> None:

@@ -56,7 +56,8 @@ def _label_log_axis(ax: "Axes", x: Floats, values: Array) -> None:
     ticks, positive = x, x[values > 0]
     if len(x) > 8 or np.diff(np.log(np.sort(x))).min(initial=1) < np.ptp(np.log(x)) / 12:
         low, high = positive.min(), positive.max()
-        locator = ticker.LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,), numticks=10)
+        subs = (1, 2, 5) if high < 300 * low else (1, 3) if high < 20_000 * low else (1,)
+        locator = ticker.LogLocator(subs=subs, numticks=10)
         ticks = np.asarray(locator.tick_values(low, high))
         ticks = np.concatenate([ticks[(ticks >= low) & (ticks <= high)], x[values == 0]])
     zero = x[values == 0]
@@ -70,7 +71,7 @@ def _count_predictors(ax: "Axes", x: Floats, positions: Floats, n_predictors: In
     for index in np.argsort(-positions)[1:]:
         if positions[shown[-1]] - positions[index] >= 0.99 * gap:
             shown.append(int(index))
-    top = ax.secondary_xaxis("top")
+    top = ax.secondary_xaxis("top", zorder=2)
     top.set_xticks(x[shown], [f"{n_predictors[i]:,}" for i in shown], fontsize=9)
     top.xaxis.set_minor_locator(ticker.NullLocator())
     top.set_xlabel("predictors in use", fontsize=9)
