@@ -78,9 +78,11 @@ def test_sparse_equals_dense_and_inputs_are_untouched():
         make_pipeline(StandardScaler(with_mean=False, copy=False), Ridge(tol=1e-12)),
     )
     dense = fw.cross_validate(model, given, y, folds=3)
+    apart = fw.cross_validate(make_pipeline(StandardScaler(), Ridge()), X, y, folds=3)
     assert fw.cross_validate(model, sparse.coo_array(X), y, folds=3).mean == pytest.approx(
         dense.mean
     )
+    assert dense.train_mean == pytest.approx(apart.train_mean)
     assert (given == X).all()
     assert not hasattr(model[-1], "coef_")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.arrays import Ints
 from foldwise.errors import InputError
-from foldwise.folds.labels import stable_order
+from foldwise.folds.labels import narrowed, stable_order
 from foldwise.folds.packing import pack_groups
 from foldwise.folds.plan import Partition
 
@@ -34,10 +34,14 @@ def draw_partition(
         raise InputError(f"Cannot make {n_folds} folds from {counted}. {remedy}")
     random = generator(seed)
     assignments = np.empty((repeats, n_rows), dtype=np.intp)
+    # In the narrowest type, writes to random rows stay in cache.
+    deck = np.tile(narrowed(np.arange(n_folds)), n_rows // n_folds + 1)[:n_rows]
     for folds in assignments:
         if groups is None:
             # Dealing like cards leaves every run of rows, and so every stratum, within one of even.
-            folds[shuffled_by_stratum(n_rows, strata, random)] = np.arange(n_rows) % n_folds
+            dealt = np.empty(n_rows, dtype=deck.dtype)
+            dealt[shuffled_by_stratum(n_rows, strata, random)] = deck
+            folds[:] = dealt
         else:
             folds[:] = pack_groups(groups, strata, n_folds, random)[groups]
     return Partition(assignments, int(n_folds))
@@ -46,7 +50,7 @@ def draw_partition(
 def shuffled_by_stratum(n_rows: int, strata: Ints | None, random: np.random.Generator) -> Ints:
     """The rows, one stratum after another, in random order within each."""
     order = random.permutation(n_rows)
-    return order if strata is None else order[stable_order(strata[order])]
+    return order if strata is None else order[stable_order(narrowed(strata)[order])]
 
 
 def leave_one_out(n_rows: int, groups: Ints | None) -> Partition:

@@ -59,9 +59,14 @@ def _missing_label(row: int, what: str) -> InputError:
     return InputError(f"{what} is missing at row index {row}. Fill it in, or drop that row.")
 
 
+def narrowed(codes: Ints) -> Ints:
+    """The codes in the smallest type that holds them."""
+    return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)
+
+
 def stable_order(codes: Ints) -> Ints:
     """The order that sorts `codes` and keeps ties in place. Narrow integers sort in linear time."""
-    return codes.astype(np.min_scalar_type(int(codes.max()))).argsort(kind="stable")
+    return narrowed(codes).argsort(kind="stable")
 
 
 def group_codes(groups: Any, n_rows: int) -> Ints | None:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from foldwise.arrays import Array, Ints
-from foldwise.folds.labels import stable_order
+from foldwise.folds.labels import narrowed, stable_order
 
 Split: TypeAlias = tuple[Ints, Ints]
 
@@ -57,6 +57,12 @@ class FoldPlan(ABC):
         tests = [test for _, test in self.splits()]
         return np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(t) for t in tests])
 
+    @cached_property
+    def se_repeats(self) -> int:
+        """The repeats for the SE. Splits whose held-out rows overlap each count as one."""
+        overlap = self.assignments is None and np.bincount(self.held_out()[0]).max() > 1
+        return self.n_splits if overlap else self.repeats
+
     def __repr__(self) -> str:
         return f"<{self.description} of {self.n_rows} rows>"
 
@@ -74,9 +80,13 @@ class Partition(FoldPlan):
         self.is_leave_one_out = self.repeats == 1 and n_folds == self.n_rows
         self.labels = np.arange(1, n_folds + 1) if labels is None else labels
 
+    @cached_property
+    def _compact(self) -> Ints:
+        return narrowed(self.assignments)
+
     def split(self, index: int) -> Split:
         repeat, fold = divmod(index, self.n_folds)
-        held_out = self.assignments[repeat] == fold
+        held_out = self._compact[repeat] == fold
         return (~held_out).nonzero()[0], held_out.nonzero()[0]
 
     def held_out(self) -> tuple[Ints, Ints]:

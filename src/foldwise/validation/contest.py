@@ -32,7 +32,7 @@ def curve_of(results: Sequence[Validation], values: Any, axis: Axis) -> Curve:
         scores,
         metric,
         experiment.fold_sizes,
-        repeats=experiment.repeats,
+        repeats=experiment.plan.se_repeats,
         test_train_ratio=experiment.plan.test_train_ratio,
         fold_names=experiment.plan.names,
         **context,

@@ -61,7 +61,10 @@ def double_cv(
         repeats=repeats,
         describe=_equation,
     )
-    if experiment.plan.assignments is None or experiment.plan.n_splits != 2 * experiment.repeats:
+    if (
+        experiment.plan.assignments is None
+        or experiment.plan.n_splits != 2 * experiment.plan.se_repeats
+    ):
         raise InputError(
             f"Double cross-validation needs two halves, not {experiment.plan.description}. "
             "Leave out folds, or give each row one of two labels."

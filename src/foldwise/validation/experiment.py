@@ -141,12 +141,6 @@ class Experiment:
         first = next(counts)
         return all(each == first for each in counts)
 
-    @cached_property
-    def repeats(self) -> int:
-        """For the SE. Splits whose held-out rows overlap each count as a repeat of their own."""
-        overlap = self.plan.assignments is None and np.bincount(self.held_out[0]).max() > 1
-        return self.plan.n_splits if overlap else self.plan.repeats
-
     def is_pooled(self, metric: Metric) -> bool:
         """Whether the metric is scored once on all held-out rows, as no single row defines it."""
         return self.holds_out_single_rows and not metric.is_row_mean
@@ -166,13 +160,13 @@ class Experiment:
         candidate, split = task
         train, test = self.plan.split(split)
         train, needed = self.sample.counted(train), set(self.outputs[candidate])
-        model = None
+        model, X = None, self.sample.features(train)
         try:
-            model = self.candidates[candidate].fit(self.sample, train)
+            model = self.candidates[candidate].fit(self.sample, train, X)
             answers = self._ask(model, test, needed | {Output.PREDICTION})
             train_scores = [np.nan] * len(self.metrics)
             if self.train_score:
-                train_scores = self.score_all(candidate, train, self._ask(model, train, needed))
+                train_scores = self.score_all(candidate, train, self._ask(model, train, needed, X))
             detail = self.describe(model) if self.describe else None
             return Trial(self.score_all(candidate, test, answers), train_scores, answers, detail)
         except Exception as error:
@@ -182,9 +176,9 @@ class Experiment:
             text = f"{type(error).__name__}: {' '.join(str(error).split())}"
             return Failure(name, fold, text, traceback.format_exc())
 
-    def _ask(self, model: Any, rows: Ints, outputs: set[Output]) -> Answers:
-        # Each call gets its own copy of the rows, because a step may scale them in place.
-        return {
-            output: self.outcome.ask(model, self.sample.features(rows), output, len(rows))
-            for output in outputs
-        }
+    def _ask(self, model: Any, rows: Ints, outputs: set[Output], X: Any = None) -> Answers:
+        answers = {}
+        for output in outputs:
+            X = self.sample.features_again(rows, X)
+            answers[output] = self.outcome.ask(model, X, output, len(rows))
+        return answers

@@ -14,6 +14,7 @@ from foldwise.validation.experiment import Experiment, Failure
 from foldwise.validation.outcome import Output
 from foldwise.validation.running import Record
 from foldwise.validation.sample import Sample, is_frame
+from foldwise.validation.trap import leave_one_out_finding
 
 
 def failed_fits(failures: Sequence[Failure]) -> list[Finding]:
@@ -43,26 +44,11 @@ def unusable_folds(
 
 
 def leave_one_out_bias(experiment: Experiment, record: Record) -> list[Finding]:
-    """Reported when the model is weak enough for the class shares to decide its predictions."""
     codes, rows = experiment.outcome.codes, experiment.held_out[0]
     if codes is None or not experiment.plan.is_leave_one_out or record.failures:
         return []
-    counts, n = np.bincount(codes), len(codes)
-    majority = counts.max() / n
     accuracy = experiment.score(METRICS["accuracy"], rows, record.answers, Output.PREDICTION)
-    if accuracy > majority + 2 * np.sqrt(majority * (1 - majority) / n):
-        return []
-    # Without a row of class k, the vote goes to the largest class that remains.
-    votes = (counts - np.eye(len(counts))).argmax(axis=1)
-    trapped = counts[votes != np.arange(len(counts))].sum() / n
-    message = (
-        "Leave-one-out takes each held-out row's class out of its own training set, which biases "
-        "the score against a model like this one, not clearly better than a majority vote."
-    )
-    if trapped > 1 - majority + 1e-9:
-        message += f" The vote itself would err on {trapped:.0%} here, not {1 - majority:.0%}."
-    remedy = "Use stratified folds (folds=10), or folds=RebalancedLeaveOneOut()."
-    return [Finding("leave_one_out_bias", f"{message} {remedy}")]
+    return leave_one_out_finding(codes, accuracy)
 
 
 def leaks(sample: Sample) -> list[Finding]:

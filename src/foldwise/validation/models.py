@@ -50,15 +50,15 @@ class Candidate:
         group_keys = () if sample.groups is None else _fit_keys(template, "groups")
         return cls(name, template, weight_keys, group_keys)
 
-    def fit(self, sample: Sample, rows: Ints) -> Any:
-        """A fresh copy of the model, fitted to these rows."""
+    def fit(self, sample: Sample, rows: Ints, X: Any = None) -> Any:
+        """A fresh copy of the model, fitted to these rows. `X` is their features, if at hand."""
         options: dict[str, Any] = {key: sample.weights_of(rows) for key in self.weight_keys}
         if sample.groups is not None:
             options |= dict.fromkeys(self.group_keys, sample.groups[rows])
         model = copy.deepcopy(self.template)
         # The keys name their steps, which scikit-learn's optional routing would refuse.
         with sklearn.config_context(enable_metadata_routing=False) if options else nullcontext():
-            model.fit(sample.features(rows), sample.y[rows], **options)
+            model.fit(sample.features(rows) if X is None else X, sample.y[rows], **options)
         return model
 
 

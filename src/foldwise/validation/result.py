@@ -118,7 +118,11 @@ class Validation(Displayed):
     def _summary(self) -> list[float]:
         trial = self.experiment
         folds = FoldScores.check(
-            self.fold_scores, 1, trial.fold_sizes, trial.repeats, trial.plan.test_train_ratio
+            self.fold_scores,
+            1,
+            trial.fold_sizes,
+            trial.plan.se_repeats,
+            trial.plan.test_train_ratio,
         )
         return [float(part[0]) for part in folds.summary()[:3]]
 
@@ -129,7 +133,7 @@ class Validation(Displayed):
         """
         answers = self._answers(Output.PROBABILITY if probabilities else Output.PREDICTION)
         (rows, splits), plan = self.experiment.held_out, self.experiment.plan
-        repeats, classes = self.experiment.repeats, self.experiment.outcome.classes
+        repeats, classes = self.experiment.plan.se_repeats, self.experiment.outcome.classes
         table = np.full((repeats, plan.n_rows, *answers.shape[1:]), np.nan, dtype=answers.dtype)
         table[splits // (plan.n_splits // repeats), rows] = answers
         if classes is not None and not probabilities and np.isin(table, classes).all():

@@ -31,6 +31,14 @@ class Sample:
             return [self.X[row] for row in rows]
         return self.X.take(rows) if hasattr(self.X, "iloc") else self.X[rows]
 
+    def features_again(self, rows: Ints, used: Any) -> Any:
+        """The copy that a model has `used`, unless one of its steps rescaled that in place."""
+        spread = slice(None, None, 1 + len(rows) // 64)
+        is_intact = isinstance(used, np.ndarray) and np.array_equal(
+            used[spread], self.X[rows[spread]]
+        )
+        return used if is_intact else self.features(rows)
+
     def weights_of(self, rows: Ints) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 
