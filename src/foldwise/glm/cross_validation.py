@@ -10,8 +10,7 @@ from foldwise.folds import FoldPlan
 from foldwise.glm import matrix
 from foldwise.glm.grid import DEFAULT_COUNT, automatic_grid, checked_lambdas, grid_length, thinned
 from foldwise.glm.problem import Problem
-from foldwise.glm.rounds import FULL_FIT, rounds_of
-from foldwise.glm.scaling import EmptyTrainingSet
+from foldwise.glm.rounds import FULL_FIT, EmptyTrainingSetError, rounds_of
 from foldwise.glm.scoring import check_metric
 from foldwise.glm.solved import PathValidation
 from foldwise.glm.solvers import choose_strategy
@@ -171,7 +170,7 @@ def cross_validate_path(
         with single_threaded_blas():
             steps = run.solve(checked_lambdas(lambdas))
             scores, weights = run.scores()
-    except EmptyTrainingSet as empty:
+    except EmptyTrainingSetError as empty:
         split, lacking = empty.args
         raise InputError(
             f"The training rows of fold {plan.names[split]} have no {lacking}: all are held out. "

@@ -1,5 +1,7 @@
 """The few operations on X that differ between dense and sparse storage."""
 
+import math
+
 import numpy as np
 
 from foldwise.arrays import Floats, Ints, Matrix
@@ -13,6 +15,19 @@ def spans(length: int, step: int) -> list[slice]:
     """Equal slices, none longer than `step`, that cover range(length)."""
     count = -(-length // max(step, 1))
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def padded(length: int) -> int:
+    """The next length that a vectorised loop covers without a remainder."""
+    return -(-length // 32) * 32
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> Floats:
+    """Zeros that start on a cache line. Loops over unaligned vectors take half as long again."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 16, dtype)
+    start = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
+    return spare[start : start + size].reshape(shape)
 
 
 def normalised(X: Matrix) -> Matrix:

@@ -57,7 +57,7 @@ def cell_totals(rows: Rows, origin: Origin) -> CellTotals:
         sums(origin.family.kinds(rows.y)),
         sums(y),
         sums(y**2),
-        np.zeros((n_cells, len(y))) if offset is None else sums(offset),
+        np.zeros((n_cells, len(y))) if offset is None else sums(origin.family.mean(offset)),
     )
 
 

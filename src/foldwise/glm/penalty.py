@@ -85,17 +85,20 @@ class ColumnPenalty:
         self.l2 = (1 - self.l1_ratio) * factors
         self.unpenalised = self.included & (factors == 0)
 
-    def pull(self, gradient: Floats, grouped_outputs: bool) -> Floats:
+    def pull(
+        self, gradient: Floats, grouped_outputs: bool, columns: Ints | slice = slice(None)
+    ) -> Floats:
         """By column, the size of the gradient (..., outputs, columns) that its l1 term resists."""
         if self.groups is None and not grouped_outputs:
             sizes = np.abs(gradient)
             return sizes[..., 0, :] if sizes.shape[-2] == 1 else sizes.max(axis=-2)
-        squares = np.square(gradient, dtype=float)
+        squares = np.square(gradient, dtype=float, order="C")
         if grouped_outputs:
             squares = squares.sum(axis=-2, keepdims=True)
         if self.groups is not None:
-            for line in squares.reshape(-1, len(self.groups)):
-                line[:] = np.bincount(self.groups, line)[self.groups]
+            groups = self.groups[columns]
+            for line in squares.reshape(-1, len(groups)):
+                line[:] = np.bincount(groups, line)[groups]
         return np.sqrt(squares.max(axis=-2))  # type: ignore[no-any-return]
 
     def lambda_max(self, gradient: Floats, grouped_outputs: bool) -> float:

@@ -15,17 +15,10 @@ from foldwise.glm.rows import InMemory, Rows, Shards
 from foldwise.glm.survey import Labels, Survey, refuse_predictors, survey
 
 
-def _tolerance(tol: float | None, n_rows: int) -> float:
-    """The error allowed in the linear predictor, as a share of the residual SD.
-
-    By default it also stays under a fiftieth of a standard error, which shrinks as 1/sqrt(n).
-    Double precision cannot confirm much less than 1e-12.
-    """
-    if tol is None:
-        return min(1e-4, 0.02 / math.sqrt(n_rows))
-    if not (isinstance(tol, Real) and 0 < tol < 1):
+def _checked_tol(tol: float | None) -> float | None:
+    if tol is not None and not (isinstance(tol, Real) and 0 < tol < 1):
         raise InputError(f"tol is {tol!r}, but must be between 0 and 1, such as 1e-8.")
-    return max(float(tol), 1e-12)
+    return tol and max(float(tol), 1e-12)  # Double precision cannot confirm much less.
 
 
 class Problem:
@@ -58,7 +51,7 @@ class Problem:
         self.n_rows, self.n_columns = seen.n_rows, len(seen.centre)
         self.has_offset = seen.has_offset
         self.n_outputs = family.n_outputs(seen.lowest)
-        self.tol = _tolerance(tol, self.n_rows)
+        self._tol = _checked_tol(tol)
         self.columns = ColumnPenalty(self.penalty, self.n_columns, self.labels.column)
         self.missing = np.flatnonzero(seen.missing)
         #: Subtracted from X, and from y, so that a large mean costs no precision.
@@ -78,6 +71,16 @@ class Problem:
         rows: Rows = self.shards.shard
         return rows
 
+    def tol(self, n_coefficients: int = 0) -> float:
+        """The error allowed in a linear predictor, as a share of the residual SD.
+
+        By default it is 1e-4. A fold's model serves only to be scored, and once it has many
+        coefficients it is allowed 4e-5 in each, up to 5e-4 in all. Neither may exceed a fiftieth of
+        a standard error, which shrinks as 1/sqrt(n).
+        """
+        shared_out = min(max(4e-5 * math.sqrt(n_coefficients), 1e-4), 5e-4)
+        return self._tol or min(shared_out, 0.02 / math.sqrt(self.n_rows))
+
     def refuse_predictors(self) -> NoReturn:
         """Explain why the sums over X were not finite."""
         list(
@@ -93,13 +96,6 @@ class Problem:
             raise InputError(
                 f"A fit needs at least 2 rows with a weight above zero, and there are {seen.n_rows}."
             )
-        if self.family.separable and (seen.lowest == seen.highest).all():
-            counted = self.family.link_name == "log" and seen.lowest[0] > 0
-            if not (counted and seen.has_offset):
-                raise InputError(
-                    "The response is constant, so there is nothing to predict. "
-                    "Check that the target is the right column."
-                )
         fewest = 2 if len(seen.kind_counts) > 1 else 1
         for name, count in zip(
             self.kind_names(len(seen.kind_counts)), seen.kind_counts, strict=False
@@ -112,4 +108,11 @@ class Problem:
                 )
                 raise InputError(
                     f"The number of {name} is {count}, but a fit needs at least {fewest}. {remedy}"
+                )
+        if self.family.separable and (seen.lowest == seen.highest).all():
+            counted = self.family.link_name == "log" and seen.lowest[0] > 0
+            if not (counted and seen.has_offset):
+                raise InputError(
+                    "The response is constant, so there is nothing to predict. "
+                    "Check that the target is the right column."
                 )

@@ -14,6 +14,10 @@ from foldwise.folds import FoldPlan
 from foldwise.glm.rows import Rows
 
 
+class EmptyTrainingSetError(Exception):
+    """The training rows of split args[0] have none of args[1]."""
+
+
 @dataclass(frozen=True)
 class Round:
     """Model 0 trains on every cell; model m > 0 is split `splits[m - 1]`.

@@ -8,15 +8,11 @@ from the held-out rows, imputation included, and no model needs its own copy of 
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Bools, Floats
 from foldwise.glm.kernels.blocks import standardize_products
 from foldwise.glm.moments import CellTotals
 from foldwise.glm.problem import Problem
-from foldwise.glm.rounds import Round
-
-
-class EmptyTrainingSet(Exception):  # noqa: N818
-    """The training rows of split args[0] have none of args[1]."""
+from foldwise.glm.rounds import EmptyTrainingSetError, Round
 
 
 def _spread(mean_square: Floats, explained: Floats) -> Floats:
@@ -24,6 +20,10 @@ def _spread(mean_square: Floats, explained: Floats) -> Floats:
     variance = np.subtract(mean_square, explained, out=explained)
     variance[variance <= 1e-13 * mean_square] = 0
     return np.sqrt(variance, out=variance)
+
+
+def _unlike_first(spreads: Floats) -> Bools:
+    return ((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1)  # type: ignore[no-any-return]
 
 
 class Scaling:
@@ -39,7 +39,7 @@ class Scaling:
         if not present.all():
             model, kind = np.argwhere(~present)[0]
             names = ["weight", *problem.kind_names(cells.kinds.shape[1])]
-            raise EmptyTrainingSet(round.splits[model - 1], names[kind])
+            raise EmptyTrainingSetError(round.splits[model - 1], names[kind])
         if not (np.isfinite(sums[1][0]).all() and np.isfinite(cells.response_square).all()):
             problem.refuse_predictors()
         self._scale_response(train / self.weight[:, None])
@@ -53,6 +53,7 @@ class Scaling:
         spread = _spread(
             shares @ self.cells.response_square, self.response_mean**2 * self.problem.intercept
         )
+        self._response_size = spread.copy()
         spread[spread == 0] = 1
         self.ridge_divisor, self.response_unit = self.problem.family.penalty_scales(spread)
 
@@ -67,6 +68,11 @@ class Scaling:
         second /= weight
         sd = _spread(second, explained)
         self.full_sd = sd[0].copy()
+        #: The models whose rows are so unlike the whole that its Hessian would mislead them.
+        self.atypical = _unlike_first(sd) | _unlike_first(self._response_size)
+        plain = problem.penalty.standardize and problem.centred
+        #: The root mean square of each model's columns, unless all are 1.
+        self.norm = None if plain else np.hypot(sd, self.mean - self.shift)
         usable = (sd > 0) & problem.columns.included
         self.scale = (
             np.divide(1, sd, out=sd, where=usable)
@@ -74,6 +80,8 @@ class Scaling:
             else usable.astype(float)
         )
         self.scale *= usable
+        if self.norm is not None:
+            self.norm *= self.scale
         magnitudes = second[0][second[0] > 0]
         #: Whether squares of the columns are well inside the range of float32.
         self.moderate = bool(((magnitudes > 1e-20) & (magnitudes < 1e20)).all())
@@ -91,9 +99,11 @@ class Scaling:
     def starting_intercepts(self) -> Floats:
         if not self.problem.intercept:
             return np.zeros_like(self.response_mean)
-        return (
-            self.problem.family.link(self.response_mean) - self.offset_mean
-        ) / self.response_unit
+        link, start = self.problem.family.link, self.problem.family.link(self.response_mean)
+        if self.problem.has_offset and not self.problem.family.quadratic:  # Exact for Poisson.
+            with np.errstate(all="ignore"):
+                start = start - np.nan_to_num(link(self.offset_mean), posinf=0, neginf=0)
+        return start / self.response_unit
 
     def to_shared(self, coef: Floats) -> Floats:
         """Coefficients (models, slots, outputs, columns + 1) as those of the shared design."""
@@ -120,11 +130,11 @@ class Scaling:
         return own
 
     def hessians_from_shared(self, products: Floats, models: slice, out: Floats) -> None:
-        """Write the Hessians of `models` to out[models], overwriting their shared `products`."""
+        """Write the Hessians of `models` to out[models], from those of the shared design."""
         missing, p, n_outputs = self.problem.missing, self.problem.n_columns, self.problem.n_outputs
         if len(missing):
             count, width = len(products), products.shape[1] // n_outputs
-            blocks = products.reshape(count, n_outputs, width, n_outputs, width)
+            blocks = products.reshape(count, n_outputs, width, n_outputs, width).copy()
             mean, gaps = (
                 self.mean[models][:, None, None, None, missing],
                 slice(p + 1, p + 1 + len(missing)),

@@ -1,6 +1,7 @@
 """Held-out scores of a round's models."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from foldwise.glm.models import Models
 from foldwise.glm.moments import Origin
 from foldwise.glm.problem import Problem
 from foldwise.glm.rows import Rows
-from foldwise.glm.solvers import Solver
 from foldwise.metrics import Metric, resolve_metric
 from foldwise.parallel import thread_map
+
+if TYPE_CHECKING:
+    from foldwise.glm.solvers.base import Solver
 
 _CHUNK_VALUES = 2**17
 
@@ -122,7 +125,7 @@ def _response_sums(rows: Rows, origin: Origin) -> Floats:
 class Scorer:
     """Scores the folds of one solver. RMSE and R-squared are derived from sums of squares."""
 
-    def __init__(self, solver: Solver, metric: Metric) -> None:
+    def __init__(self, solver: "Solver", metric: Metric) -> None:
         self._solver, self._metric = solver, metric
         self._name = metric.name if metric.is_built_in else None
         self.weights: Floats = solver.round.test @ solver.scaling.cells.weight

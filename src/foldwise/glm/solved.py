@@ -159,13 +159,17 @@ class PathValidation:
 
     @cached_property
     def _separated(self) -> bool:
-        """Whether the least penalized fit classifies every row correctly. Wide data always allow it."""
+        """Whether some fit classifies every row correctly, with too few predictors for chance."""
         problem, path = self.problem, self.path()
-        classes = isinstance(problem.family, Binomial | Multinomial)
-        if not classes or problem.n_columns >= problem.n_rows - 1 or not problem.shards.in_memory:
+        if not (isinstance(problem.family, Binomial | Multinomial) and problem.shards.in_memory):
             return False
-        fill = self.fill if len(problem.missing) else None
-        model = path.intercepts[-1], path.coef(-1), fill
+        modest = np.flatnonzero(path.n_predictors <= max(problem.n_rows / 10, 2))
+        last = (
+            len(path.lambdas) - 1
+            if problem.n_columns < problem.n_rows / 2
+            else modest.max(initial=0)
+        )
+        model = path.intercepts[last], path.coef(last), self.fill if len(problem.missing) else None
         return not problem.shards.total(partial(_error_rate, family=problem.family, model=model))
 
     def findings(self) -> list[Finding]:

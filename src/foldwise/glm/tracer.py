@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from foldwise.glm.models import Models, join
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.scoring import Scorer
-from foldwise.glm.solvers import Solver, choose_strategy
+from foldwise.glm.solvers import choose_strategy
 from foldwise.metrics import Metric
+
+if TYPE_CHECKING:
+    from foldwise.glm.solvers.base import Solver
 
 GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)
 
@@ -34,14 +38,16 @@ def _one(fits: Fits, step: int) -> Fits:
 class _Walk:
     """A solver under way, which starts from the fit of the unpenalised columns."""
 
-    def __init__(self, solver: Solver, relax: bool, tol: float) -> None:
-        self.solver, self._tol, self._last = solver, tol, np.inf
+    def __init__(self, solver: "Solver", relax: bool) -> None:
+        self.solver, self._last = solver, np.inf
         problem, n_models = solver.problem, solver.round.n_models
         free = problem.columns.unpenalised
         supports = np.array([free & False, free][: 1 + free.any()])
+        self._tol = np.full(n_models, problem.tol())
+        tight = np.append(min(problem.tol(), 1e-6), self._tol[1:])
         # lambda_max is read off this fit's gradient, and should be right to six digits.
         self.start = solver.advance(
-            np.zeros(len(supports)), min(tol, 1e-6), np.tile(supports, (n_models, 1, 1))
+            np.zeros(len(supports)), tight, np.tile(supports, (n_models, 1, 1))
         )
         self.lambda_max = problem.columns.lambda_max(solver.gradient(), problem.family.grouped)
         self._refitter = solver.fork() if relax else None
@@ -61,7 +67,7 @@ class _Walk:
     def _hold_empty(self, models: Models, lambdas: Floats) -> None:
         """From lambda_max up the full model is empty, whatever rounding let in."""
         columns = self.solver.problem.columns
-        above = lambdas >= self.lambda_max * (1 - 1e-3 * self._tol)
+        above = lambdas >= self.lambda_max * (1 - 1e-3 * self._tol[0])
         if columns.l1_ratio >= 1e-3 and above.any():
             models.coefs[0, above] *= columns.unpenalised[models.columns]
             if not columns.unpenalised.any():
@@ -73,6 +79,7 @@ class _Walk:
         for span in matrix.spans(len(lambdas), self.solver.window):
             models = self.solver.advance(lambdas[span], self._tol)
             self._hold_empty(models, lambdas[span])
+            self._tol[1:] = self.solver.problem.tol(np.count_nonzero(models.coefs[0, -1]))
             if not asked[span].any():
                 continue
             models, refit = models if asked[span].all() else models.at(asked[span]), None
@@ -101,7 +108,6 @@ class Tracer:
     ) -> None:
         self.problem, self.round, self._metric = problem, round, metric
         self._relax, self._workers, self._budget = relax, workers, budget
-        self.tol = problem.tol
         self.count = 0
         self._walk: _Walk | None = None
         self._latest: Fits | None = None
@@ -114,7 +120,7 @@ class Tracer:
     def walk(self) -> _Walk:
         if self._walk is None:
             solver = choose_strategy(self.problem)[0](self.problem, self.round, self._workers)
-            self._walk = _Walk(solver, self._relax, self.tol)
+            self._walk = _Walk(solver, self._relax)
             scaling = solver.scaling
             self.null_deviance = float(self._walk.start.deviance[0])
             self.full_mean, self.full_sd = scaling.mean[0] + self.problem.centre, scaling.full_sd

@@ -49,6 +49,8 @@ class Family(ABC):
     has_intercept = True
     #: A column's coefficients enter and leave all outputs together.
     grouped = False
+    #: Adding one number to every output changes nothing.
+    overparameterised = False
 
     @abstractmethod
     def mean(self, eta: Floats) -> Floats:
@@ -94,7 +96,7 @@ class Family(ABC):
         return
 
     def prepare(self, y: Floats, dtype: type) -> Any:
-        """The response in the form that the three weighted methods below take."""
+        """The response in the form that the weighted methods below take."""
         return y.astype(dtype, copy=False)
 
     def residuals(self, y: Any, eta: Floats, weights: Floats) -> Floats:
@@ -104,6 +106,20 @@ class Family(ABC):
     def row_hessians(self, y: Any, eta: Floats, weights: Floats) -> tuple[Floats, Floats | None]:
         """(d, v) such that across its outputs each row has the Hessian diag(d) - v v'."""
         return weighted(self.curvature(y, eta), weights), None
+
+    def hessian(self, y: Any, eta: Floats, weights: Floats, design: Floats) -> Floats:
+        """The Hessian at one linear predictor, in the coefficients by output and then by column."""
+        diagonal, coupling = self.row_hessians(y, eta, weights)
+        n_outputs, width = eta.shape[-2], design.shape[1]
+        hessian = np.zeros((n_outputs * width, n_outputs * width), design.dtype)
+        for k, roots in enumerate(np.sqrt(diagonal.reshape(n_outputs, -1), dtype=design.dtype)):
+            rooted, own = design * roots[:, None], slice(k * width, (k + 1) * width)
+            np.matmul(rooted.T, rooted, out=hessian[own, own])
+        if coupling is not None:
+            coupling = coupling.reshape(n_outputs, -1).T[:, :, None]
+            coupled = np.multiply(coupling, design[:, None], order="C").reshape(len(design), -1)
+            hessian -= coupled.T @ coupled
+        return hessian
 
     def total_deviance(self, y: Any, eta: Floats, weights: Floats) -> Floats:
         total: Floats = weighted(self.deviance(y, eta), weights).sum(axis=(-2, -1), dtype=float)

@@ -34,7 +34,7 @@ class Binomial(Family):
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         saturated = y * log_or_zero(y) + (1 - y) * log_or_zero(1 - y)
-        softplus = np.maximum(eta, 0) + np.log1p(np.exp(-np.abs(eta)))
+        softplus = np.maximum(np.log1p(_odds(eta)), eta)
         deviance: Floats = 2 * (softplus - y * eta + saturated)
         return deviance
 

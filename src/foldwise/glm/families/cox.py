@@ -13,25 +13,13 @@ from foldwise.glm.families.base import Family
 if TYPE_CHECKING:
     from foldwise.glm.families.survival_times import SurvivalTimes
 
-# exp(eta) is taken relative to the largest; it stays a normal double down to about -700.
-_DEEPEST = -600.0
-
 
 def _lines(eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """eta and the weights as matching float64 lines, with eta at -inf where a row is absent."""
-    weights = (
-        np.broadcast_to(weights, eta.shape).reshape(-1, eta.shape[-1]).astype(float, order="C")
-    )
-    return np.where(weights > 0, eta.reshape(weights.shape), np.float64(-np.inf)), weights
-
-
-def _risk(eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """weights * exp(eta - top), and top."""
-    top = eta.max(axis=1, keepdims=True)
-    risk = eta - top
-    np.exp(np.maximum(risk, _DEEPEST, out=risk), out=risk)
-    risk *= weights
-    return risk, top
+    """eta and the weights as matching lines of float64."""
+    lines = np.ascontiguousarray(eta.reshape(-1, eta.shape[-1]), float)
+    matched = np.empty(eta.shape)
+    matched[...] = weights
+    return lines, matched.reshape(lines.shape)
 
 
 @dataclass(frozen=True)
@@ -57,7 +45,8 @@ class Cox(Family):
             raise unknown_name("tie method", self.ties, ("efron", "breslow"))
 
     def mean(self, eta: Floats) -> Floats:
-        return np.exp(eta)
+        with np.errstate(over="ignore"):
+            return np.exp(eta)
 
     def link(self, mean: Floats) -> Floats:
         return np.log(mean)
@@ -95,7 +84,7 @@ class Cox(Family):
     def row_hessians(self, y: "SurvivalTimes", eta: Floats, weights: Floats) -> tuple[Floats, None]:
         """The expected events of each row: a diagonal that bounds the Hessian from above."""
         lines, weights = _lines(eta, weights)
-        expected = y.expected(_risk(lines, weights)[0], weights, self.ties == "efron")
+        expected = y.expected(y.risk(lines, weights)[0], weights, self.ties == "efron")[0]
         return expected.reshape(eta.shape), None
 
     def residuals(self, y: "SurvivalTimes", eta: Floats, weights: Floats) -> Floats:
@@ -104,52 +93,24 @@ class Cox(Family):
         return residuals
 
     def hessian(self, y: "SurvivalTimes", eta: Floats, weights: Floats, design: Floats) -> Floats:
-        """The exact Hessian in the coefficients of `design`, for one linear predictor.
+        """The Hessian in the coefficients of `design`, for one linear predictor.
 
-        It is X' diag(expected) X less, for each event, W/m times the outer product of the mean x
-        at risk, (A - f D) / (S - f S_D); A and D total risk * x over those at risk and the events.
+        It is the covariance of x within each risk set, summed over the events. That is exact for
+        Breslow's ties, and close enough to steer by for Efron's.
         """
         lines, weights = _lines(eta, weights)
-        risk, efron = _risk(lines, weights)[0], self.ties == "efron"
-        left, share, fraction, _ = y.terms(risk, weights, efron)[:, 0]
-        at_risk = np.maximum(y.at_risk(risk)[0], 1e-300)
-        exposed = np.multiply(design.T, risk, order="C")
-        means = y.at_risk(exposed) / at_risk, y.by_time(exposed[:, y.sets.event_row]) / at_risk
-        share = share * (np.repeat(at_risk, np.diff(y.sets.first_event)) / left) ** 2
-        a, b, c = y.by_time(share * fraction ** np.arange(3)[:, None])
-        rooted = design * np.sqrt(y.expected(risk, weights, efron).T).astype(design.dtype)
-        between = (a * means[0] - b * means[1]) @ means[0].T
-        hessian: Floats = rooted.T @ rooted - between - (c * means[1] - b * means[0]) @ means[1].T
+        risk = y.risk(lines, weights)[0]
+        expected, hazards = y.expected(risk, weights, efron=False)
+        rooted = design * np.sqrt(expected.T).astype(design.dtype)
+        means = y.at_risk(np.multiply(design.T, risk, order="C"))
+        means *= np.sqrt(hazards) / np.sqrt(np.maximum(y.at_risk(risk), 1e-300))
+        hessian: Floats = rooted.T @ rooted - means @ means.T
         return hessian
-
-    def _log_risk_sums(
-        self, y: "SurvivalTimes", lines: Floats, weights: Floats
-    ) -> tuple[Floats, Floats]:
-        """For each event, log(S - f S_D) over its value in a saturated model; and W/m.
-
-        A risk set far below the largest eta has underflowed. It cannot hold any of the top rows,
-        so it is summed again without them, for as many rounds as the spread of eta needs.
-        """
-        risk, top = _risk(lines, weights)
-        left, share, fraction, tied = y.terms(risk, weights, self.ties == "efron")
-        logs = np.log(left / (tied * (1 - fraction)))
-        lost = logs < 0.8 * _DEEPEST
-        logs += top
-        while lost.any():
-            lines = np.where(lines > top + _DEEPEST / 2, -np.inf, lines)
-            risk, top = _risk(lines, weights)
-            left = y.terms(risk, weights, self.ties == "efron")[0]
-            again = np.log(left / (tied * (1 - fraction)))
-            logs[lost] = (again + top)[lost]
-            lost &= again < 0.8 * _DEEPEST
-        return logs, share
 
     def total_deviance(self, y: "SurvivalTimes", eta: Floats, weights: Floats) -> Floats:
         lines, weights = _lines(eta, weights)
-        with np.errstate(invalid="ignore"):
-            logs, share = self._log_risk_sums(y, lines, weights)
-        fitted = np.vecdot(weights * y.event, eta.reshape(lines.shape))
-        deviance: Floats = 2 * (np.vecdot(share, logs) - fitted)
+        fitted = np.vecdot(weights * y.event, lines)
+        deviance: Floats = 2 * (y.log_risk(lines, weights, self.ties == "efron") - fitted)
         return deviance.reshape(eta.shape[:-2])
 
     def baseline_hazard(
@@ -158,9 +119,8 @@ class Cox(Family):
         """By stratum code: the event times, and the log cumulative hazard there at eta = 0."""
         times = self.prepare(y, float)
         lines, weights = _lines(eta.reshape(1, -1), np.ones(1) if weights is None else weights)
-        risk, top = _risk(lines, weights)
-        left, share = times.terms(risk, weights, self.ties == "efron")[:2, 0]
-        jumps = times.by_time(share / left)
+        risk, top = times.risk(lines, weights)
+        jumps = times.expected(risk, weights, self.ties == "efron")[1][0]
         curves = {}
         for stratum in np.unique(y[3]):
             own = (times.strata == stratum) & (jumps > 0)

@@ -16,6 +16,7 @@ class Multinomial(Family):
 
     name = "multinomial"
     link_name = "softmax"
+    overparameterised = True
     metrics = ("deviance", "class", "accuracy", "brier", "mse", "rmse", "mae")
     needs = "classes, or proportions from 0 to 1"
 

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Array, Floats, Ints
-from foldwise.glm.kernels.risk_sets import RiskSets, event_terms, expected_events, sum_at_risk
+from foldwise.glm.kernels import risk_sets
+from foldwise.glm.kernels.risk_sets import RiskSets
+
+# exp(eta) is taken relative to the largest; it stays a normal double down to about -700.
+_DEEPEST = -600.0
 
 
 def _chains(first: Ints, last: Ints, stratum_of_time: Floats) -> tuple[Array, ...]:
@@ -67,25 +71,45 @@ class SurvivalTimes:
         )
         return cls(event, stop[leading], stratum[leading], sets)
 
-    def _scratch(self) -> tuple[Floats, Floats]:
-        return np.empty(len(self.sets.slot_time)), np.empty(len(self.times) + 1)
+    def _slots(self) -> Floats:
+        return np.empty(len(self.sets.slot_time))
 
     def at_risk(self, by_row: Floats) -> Floats:
         """Each line's total over the rows at risk, by time."""
         by_time = np.empty((len(by_row), len(self.times) + 1))
-        sum_at_risk(self.sets, np.ascontiguousarray(by_row), self._scratch()[0], by_time)
+        risk_sets.sum_at_risk(self.sets, by_row, self._slots(), by_time)
         return by_time[:, :-1]
 
-    def by_time(self, by_event: Floats) -> Floats:
-        """Totals over the events at each time."""
-        return np.add.reduceat(by_event, self.sets.first_event[:-1], axis=-1)
+    def risk(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """For lines of eta and of weights: weights * exp(eta - top), and each line's top."""
+        risk, top = np.empty(eta.shape), np.empty(len(eta))
+        risk_sets.lower_to_top(eta, weights, _DEEPEST, top, risk)
+        np.exp(risk, out=risk)
+        risk *= weights
+        return risk, top[:, None]
 
-    def terms(self, risk: Floats, weights: Floats, efron: bool) -> Floats:
-        terms = np.empty((4, len(risk), len(self.sets.event_row)))
-        event_terms(self.sets, risk, weights, efron, *self._scratch(), terms)
-        return terms
+    def expected(self, risk: Floats, weights: Floats, efron: bool) -> tuple[Floats, Floats]:
+        """Each row's expected events, and the hazard at each time for a unit of `risk`."""
+        expected, hazards = np.empty_like(risk), np.empty((len(risk), len(self.times) + 1))
+        risk_sets.expected_events(self.sets, risk, weights, efron, self._slots(), hazards, expected)
+        return expected, hazards[:, :-1]
 
-    def expected(self, risk: Floats, weights: Floats, efron: bool) -> Floats:
-        expected = np.empty_like(risk)
-        expected_events(self.sets, risk, weights, efron, *self._scratch(), expected)
-        return expected
+    def log_risk(self, eta: Floats, weights: Floats, efron: bool) -> Floats:
+        """Each line's sum over events of log(risk at the time / that of a saturated model).
+
+        A risk set far below the largest eta has underflowed. It cannot hold any of the top rows,
+        so it is summed again without them, for as many rounds as the spread of eta needs.
+        """
+        total, lost = np.zeros(len(eta)), np.ones((len(eta), len(self.times) + 1), bool)
+        while True:
+            risk, top = self.risk(eta, weights)
+            at_risk, tied, correction = terms = np.zeros((3, *lost.shape))
+            risk_sets.log_risk_terms(self.sets, risk, weights, efron, self._slots(), terms)
+            lost &= tied > 0
+            logs = np.log(np.divide(at_risk, tied, out=np.ones(lost.shape), where=lost))
+            found = lost & ~(logs < 0.8 * _DEEPEST)
+            total += np.vecdot(found, tied * (logs + top) + correction)
+            lost &= ~found
+            if not lost.any():
+                return total
+            weights = np.where(eta >= top + _DEEPEST / 2, 0.0, weights)

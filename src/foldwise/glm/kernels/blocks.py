@@ -24,8 +24,7 @@ def standardize_products(
 ) -> None:
     """From each model's cross-products of [z 1], those of [(z - shift) * scale, 1].
 
-    There is a block of them for each pair of outputs. `out` may be `products`. The diagonal grows
-    by the share `damping`.
+    There is a block of them for each pair of outputs. The diagonal grows by the share `damping`.
     """
     p = shift.shape[1]
     for m in range(len(products)):
@@ -33,7 +32,7 @@ def standardize_products(
         for top in range(0, n_outputs * (p + 1), p + 1):
             for left in range(0, n_outputs * (p + 1), p + 1):
                 sums = products[m, top + p][left:]
-                for i in range(p + 1):  # The row of sums is needed to the last, and is last.
+                for i in range(p + 1):
                     row, new = products[m, top + i][left:], out[m, top + i][left:]
                     own_shift, own_scale = (shifts[i], scales[i]) if i < p else (0.0, 1.0)
                     total = np.float64(row[p]) - own_shift * sums[p]

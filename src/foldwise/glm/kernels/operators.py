@@ -13,7 +13,7 @@ from foldwise.jit import by_layout, callee
 
 
 class Gram(NamedTuple):
-    """The Hessian itself, in the top left corner of `hessian`. The state is the gradient."""
+    """The Hessian itself. The state is the gradient, padded with zeros as the rows are."""
 
     hessian: Floats
 

@@ -5,6 +5,7 @@ slot to the end of its chain of slots, so a running total along each chain gives
 late entries off a running total instead would cancel when risks differ by many orders.
 """
 
+import math
 from typing import NamedTuple
 
 from foldwise.arrays import Bools, Floats, Ints
@@ -58,6 +59,20 @@ def _ties(events: Ints, risk: Floats, weights: Floats) -> tuple[int, float, floa
 
 
 @kernel
+def lower_to_top(eta: Floats, weights: Floats, deepest: float, top: Floats, out: Floats) -> None:
+    """For each line, its largest eta among rows of some weight, and eta less that: `deepest` to 0."""
+    for line in range(len(out)):
+        values, present, largest = eta[line], weights[line], -1e300
+        for row in range(len(values)):
+            value = values[row] if present[row] > 0 else -1e300
+            largest = value if value > largest else largest
+        top[line] = largest
+        for row in range(len(values)):
+            drop = values[row] - largest
+            out[line, row] = drop if deepest < drop < 0 else deepest if drop < 0 else 0.0
+
+
+@kernel
 def sum_at_risk(sets: RiskSets, by_row: Floats, slots: Floats, by_time: Floats) -> None:
     """For each line of `by_row`, its total over every risk set."""
     for line in range(len(by_row)):
@@ -65,33 +80,27 @@ def sum_at_risk(sets: RiskSets, by_row: Floats, slots: Floats, by_time: Floats) 
 
 
 @kernel
-def event_terms(
-    sets: RiskSets,
-    risk: Floats,
-    weights: Floats,
-    efron: bool,
-    slots: Floats,
-    by_time: Floats,
-    terms: Floats,
+def log_risk_terms(
+    sets: RiskSets, risk: Floats, weights: Floats, efron: bool, slots: Floats, terms: Floats
 ) -> None:
-    """One term of the partial likelihood per event, as terms[:, line] = (S - f S_D, W/m, f, W).
+    """By line and time, terms = (S, W, (W/m) log of the product of (1 - f S_D/S) / (1 - f)).
 
     S is the risk at that time; m, W and S_D are the number, weight and risk of its events; and f
-    is Efron's 0, 1/m, 2/m, ... or Breslow's 0. Absent events get (1, 0, 0, 1).
+    runs over Efron's 0, 1/m, 2/m, ... For Breslow's f = 0 the last term vanishes.
     """
     for line in range(len(risk)):
-        _sum_at_risk(sets, risk[line], slots, by_time)
-        left, share, fraction, tied = terms[0, line], terms[1, line], terms[2, line], terms[3, line]
+        at_risk, tied, correction = terms[0, line], terms[1, line], terms[2, line]
+        _sum_at_risk(sets, risk[line], slots, at_risk)
         for time in range(len(sets.first_event) - 1):
-            first, last = sets.first_event[time], sets.first_event[time + 1]
-            count, weight, tied_risk = _ties(sets.event_row[first:last], risk[line], weights[line])
-            step = 1 / count if efron and count else 0.0
-            for rank in range(last - first):
-                present, event = rank < count, first + rank
-                fraction[event] = rank * step if present else 0.0
-                left[event] = by_time[time] - rank * step * tied_risk if present else 1.0
-                share[event] = weight / count if present else 0.0
-                tied[event] = weight if present else 1.0
+            events = sets.event_row[sets.first_event[time] : sets.first_event[time + 1]]
+            count, tied[time], tied_risk = _ties(events, risk[line], weights[line])
+            if efron and count > 1:
+                share, above, below, logs = tied_risk / at_risk[time], 1.0, 1.0, 0.0
+                for rank in range(1, count):
+                    above, below = above * (count - rank * share), below * (count - rank)
+                    if above > 1e200:
+                        above, below, logs = 1.0, 1.0, logs + math.log(above / below)
+                correction[time] = tied[time] / count * (logs + math.log(above / below))
 
 
 @kernel
@@ -101,25 +110,29 @@ def expected_events(
     weights: Floats,
     efron: bool,
     slots: Floats,
-    by_time: Floats,
+    hazards: Floats,
     expected: Floats,
 ) -> None:
-    """Each row's risk times the hazard accumulated while it was at risk."""
+    """The baseline hazard at each time, and each row's risk times the hazard that it lived through.
+
+    Under Efron's method a tied event is at risk for only the share 1 - f of each increment.
+    """
     for line in range(len(risk)):
+        by_time, exposure = hazards[line], expected[line]
         _sum_at_risk(sets, risk[line], slots, by_time)
-        exposure = expected[line]
         clear(exposure)
         for time in range(len(sets.first_event) - 1):
             events = sets.event_row[sets.first_event[time] : sets.first_event[time + 1]]
             count, weight, tied_risk = _ties(events, risk[line], weights[line])
-            step = 1 / count if efron and count else 0.0
-            hazard = spared = 0.0
-            for rank in range(count):
-                increment = weight / (count * (by_time[time] - rank * step * tied_risk))
-                hazard, spared = hazard + increment, spared + rank * step * increment
+            hazard = weight / by_time[time] if count else 0.0
+            if efron and count > 1:
+                hazard = spared = 0.0
+                for rank in range(count):
+                    increment = weight / (count * by_time[time] - rank * tied_risk)
+                    hazard, spared = hazard + increment, spared + rank * increment
+                for row in events:
+                    exposure[row] = -spared / count
             by_time[time] = hazard
-            for row in events:
-                exposure[row] = -spared
         by_time[len(sets.first_event) - 1] = 0.0
         _sum_while_at_risk(sets, by_time, slots, exposure)
         for row in range(len(exposure)):

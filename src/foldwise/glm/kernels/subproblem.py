@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.arrays import Array, Floats, Ints
+from foldwise.glm.matrix import aligned_zeros
 from foldwise.jit import callee
 
 ANDERSON_DEPTH = 5
@@ -55,7 +56,7 @@ def new_memory(*shape: int) -> Floats:
 def new_scratch(n_coefficients: int, state_size: int) -> tuple[Array, ...]:
     """The fields of `Work` from `probe` on."""
     rows = np.zeros((ANDERSON_DEPTH + 8, max(n_coefficients, ANDERSON_DEPTH**2)))
-    return np.empty(state_size), rows[7:], np.empty(n_coefficients, np.int64), *rows[:7]
+    return aligned_zeros((state_size,)), rows[7:], np.empty(n_coefficients, np.int64), *rows[:7]
 
 
 @callee

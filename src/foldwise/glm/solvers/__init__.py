@@ -1,21 +1,25 @@
 """The three strategies, and the one place that chooses among them."""
 
+from typing import TYPE_CHECKING
+
 from foldwise.errors import InputError
 from foldwise.glm import matrix
 from foldwise.glm.problem import Problem
-from foldwise.glm.solvers.base import Solver
-from foldwise.glm.solvers.gram import GramSolver
-from foldwise.glm.solvers.lockstep import LockstepSolver
-from foldwise.glm.solvers.working_sets import WorkingSetSolver
 
-__all__ = ["Solver", "choose_strategy"]
+if TYPE_CHECKING:
+    from foldwise.glm.solvers.base import Solver
 
 MAX_STORED_HESSIAN = 2048
 _ROUND_BYTES = 2**30
 
 
-def choose_strategy(problem: Problem) -> tuple[type[Solver], int]:
+def choose_strategy(problem: Problem) -> tuple[type["Solver"], int]:
     """The solver for a problem of this shape, and the most splits that it should take at once."""
+    # Imported here, so that predicting from a saved model does not wait for numba.
+    from foldwise.glm.solvers.gram import GramSolver
+    from foldwise.glm.solvers.lockstep import LockstepSolver
+    from foldwise.glm.solvers.working_sets import WorkingSetSolver
+
     n_rows, n_columns = problem.n_rows, problem.n_columns
     size = problem.n_outputs * (n_columns + 1 + len(problem.missing))
     least_squares = problem.family.quadratic and problem.n_outputs == 1

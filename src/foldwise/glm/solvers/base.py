@@ -55,8 +55,11 @@ class Solver(ABC):
         """Go back to the intercepts alone, with a state that is shared with no other solver."""
 
     @abstractmethod
-    def advance(self, lambdas: Floats, tol: float, supports: Bools | None = None) -> Models:
-        """Solve at each penalty; with `supports` (models, penalties, columns), on those only."""
+    def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
+        """Solve each model to its own `tol` at each penalty.
+
+        With `supports` (models, penalties, columns), only those columns may be used.
+        """
 
     @abstractmethod
     def gradient(self) -> Floats:
@@ -80,7 +83,7 @@ class Solver(ABC):
         """
         problem = self.problem
         worthwhile = problem.n_rows * problem.n_columns * problem.n_outputs > 2**17
-        precise = 1e-13 * size < problem.tol**2 * deviance and least**2 > 1e-13 * deviance
+        precise = 1e-13 * size < problem.tol() ** 2 * deviance and least**2 > 1e-13 * deviance
         return worthwhile and precise and self.scaling.moderate and problem.centred
 
     def _in_original_units(
@@ -88,6 +91,8 @@ class Solver(ABC):
     ) -> tuple[Floats, Floats]:
         """From coefficients of the shared design, those of X and y."""
         problem = self.problem
+        if problem.columns.limited:  # Undoing the scaling can overstep a limit by rounding.
+            slopes = slopes.clip(problem.columns.lower[columns], problem.columns.upper[columns])
         if not problem.intercept:
             return slopes, np.zeros_like(intercepts)
         return slopes, intercepts + problem.response_centre - slopes @ problem.centre[columns]

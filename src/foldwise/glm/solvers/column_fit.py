@@ -1,101 +1,108 @@
-"""One model's path on a working set of columns."""
+"""One model's path, on a working set of columns that changes along it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
-from foldwise.glm.kernels.on_columns import extrapolate, judge_step, minimize_on_columns
-from foldwise.glm.kernels.operators import Columns
-from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, Work, new_memory, new_scratch
+from foldwise.arrays import Bools, Floats, Ints
+from foldwise.glm import matrix
+from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, new_memory
 from foldwise.glm.scaling import Scaling
-from foldwise.glm.solvers.base import LEAST_DEVIANCE, MAX_NEWTON_STEPS, allowance
+from foldwise.glm.solvers.base import LEAST_DEVIANCE, onward
+from foldwise.glm.solvers.column_newton import ColumnNewton, TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
+from foldwise.glm.solvers.coupled_newton import follow_coupled
 
 
-@dataclass
+@dataclass(frozen=True)
 class Solution:
-    """A point (see `kernels.on_columns`) with the columns that its coefficients belong to."""
+    """`coef` is (outputs, columns) for the columns in use; `rest` is the intercepts and eta."""
 
     lam: float
     columns: Ints
-    point: Floats
-    n_outputs: int
+    coef: Floats
+    rest: Floats
     converged: bool = True
 
-    @property
-    def coef(self) -> Floats:
-        return self.point[: self.n_outputs * len(self.columns)].reshape(self.n_outputs, -1)
+    @classmethod
+    def of(
+        cls, lam: float, columns: Ints, point: Floats, n_outputs: int, converged: bool
+    ) -> "Solution":
+        coef = point[: n_outputs * len(columns)].reshape(n_outputs, -1)
+        used = (coef[0] if n_outputs == 1 else coef.any(axis=0)).nonzero()[0]
+        return cls(
+            lam, columns[used], coef.take(used, axis=1), point[coef.size :].copy(), converged
+        )
 
     @property
     def intercepts(self) -> Floats:
-        return self.point[self.n_outputs * len(self.columns) :][: self.n_outputs]
+        return self.rest[: len(self.coef)]
 
     @property
     def eta(self) -> Floats:
-        return self.point[self.n_outputs * (len(self.columns) + 1) :].reshape(self.n_outputs, -1)
+        return self.rest[len(self.coef) :]
 
-    @property
-    def active(self) -> Ints:
-        return self.columns[self.coef.any(axis=0)]
-
-    def point_on(self, columns: Ints) -> Floats:
-        """The same point, for sorted columns that include all those in use."""
-        used = self.coef.any(axis=0)
-        coef = np.zeros((self.n_outputs, len(columns)))
-        coef[:, np.searchsorted(columns, self.columns[used])] = self.coef[:, used]
-        return np.concatenate([coef.ravel(), self.point[self.coef.size :]])
+    def point_on(self, position: Ints, size: int) -> Floats:
+        """As a point on a working set of `size` columns, in which column j is at position[j]."""
+        coef = np.zeros((len(self.coef), size))
+        coef[:, position[self.columns]] = self.coef
+        return np.concatenate([coef.ravel(), self.rest])
 
 
 class ColumnFit:
-    """Proximal Newton steps whose quadratics are minimised on the columns themselves."""
+    """`trail` holds the accepted solutions; the last two start the next."""
 
-    def __init__(
-        self, scaling: Scaling, model: int, y: Any, offset: Floats | None, weights: Floats
-    ) -> None:
-        self._scaling, self._model, self._problem = scaling, model, scaling.problem
-        self._y, self._offset, self._weights = y, offset, weights
+    def __init__(self, scaling: Scaling, model: int, loss: TrainingLoss) -> None:
+        self._scaling, self._model, self._problem, self.loss = scaling, model, scaling.problem, loss
         intercepts = scaling.starting_intercepts()[model]
-        point = np.concatenate([intercepts, intercepts.repeat(weights.size)])
-        start = Solution(np.inf, np.zeros(0, np.int64), point, len(intercepts))
+        rest = np.concatenate([intercepts, intercepts.repeat(len(loss.weights))])
+        start = Solution(np.inf, np.zeros(0, np.int64), np.zeros((len(intercepts), 0)), rest)
         self.trail = [start, start]
-        self.start_deviance = self.deviance(start)
+        self.start_deviance = loss.deviance(start.eta)
+        self._factor, self._order, self._memory = np.empty((0, 0)), start.columns, new_memory()
         self._columns = start.columns
-        self._kept = np.empty((0, 0)), np.empty(0, np.int64), new_memory()
-
-    def _at(self, eta: Floats) -> tuple[Any, Floats, Floats]:
-        eta = eta.reshape(self._problem.n_outputs, -1)
-        return self._y, eta if self._offset is None else eta + self._offset, self._weights
-
-    def deviance(self, solution: Solution) -> float:
-        with np.errstate(all="ignore"):
-            return float(self._problem.family.total_deviance(*self._at(solution.eta)))
-
-    def residuals(self, eta: Floats) -> Floats:
-        return self._problem.family.residuals(*self._at(eta)).ravel()
 
     def tolerance(self, tol: float) -> float:
         floor = LEAST_DEVIANCE * self.start_deviance + 1e-250
-        return tol**2 * max(self.deviance(self.trail[-1]), floor)
+        return tol**2 * max(self.loss.deviance(self.trail[-1].eta), floor)
 
-    def _carry_factor(self, columns: Ints, capacity: int) -> None:
+    def _terms(self, columns: Ints, free: Bools | None) -> Terms:
+        problem, m = self._problem, self._model
+        lower, upper = (limit[0] for limit in self._scaling.limits(slice(m, m + 1), columns))
+        if free is not None:
+            lower, upper = np.where(free, lower, 0.0), np.where(free, upper, 0.0)
+        grouping = problem.columns.grouping(
+            columns, problem.n_outputs, problem.family.grouped, intercepts=False
+        )
+        l2 = problem.columns.l2[columns] / self._scaling.ridge_divisor[m]
+        return Terms(
+            *grouping, np.concatenate([l2] * problem.n_outputs), lower.ravel(), upper.ravel()
+        )
+
+    def _factored(self) -> tuple[Ints, Ints]:
+        """The outputs and columns of the coefficients in the Cholesky factor."""
+        order = self._order[: int(self._memory[FACTOR_SIZE])]
+        output, slot = np.divmod(order, max(len(self._columns), 1))
+        return output, self._columns[slot]
+
+    def _carry_factor(self, columns: Ints, position: Ints, largest: int) -> None:
         """Under squared error the Hessian never changes, so its factor moves to the new set."""
-        factor, order, memory = self._kept
-        size = int(memory[FACTOR_SIZE])
-        output, slot = np.divmod(order[:size], max(len(self._columns), 1))
-        if len(factor) < capacity:
-            self._kept = np.empty((capacity, capacity)), np.empty(capacity, np.int64), memory
-            self._kept[0][:size, :size] = factor[:size, :size]
-        self._kept[1][:size] = output * len(columns) + np.searchsorted(columns, self._columns[slot])
-        self._columns = columns
+        output, factored = self._factored()
+        size, n_outputs = len(factored), self._problem.n_outputs
+        needed = min(n_outputs * min(len(columns), len(self.loss.weights)) + 8, largest)
+        if len(self._factor) < needed:
+            factor = np.empty(
+                (min(2 * needed, n_outputs * len(self.loss.weights) + 8, largest),) * 2
+            )
+            factor[:size, :size] = self._factor[:size, :size]
+            self._factor, self._order = factor, np.empty(len(factor), np.int64)
+        self._order[:size], self._columns = output * len(columns) + position[factored], columns
 
     def solve(
         self,
         store: ColumnStore,
-        wanted: Floats,
+        wanted: Bools,
         lambdas: Floats,
-        onward: Floats,
         tolerance: float,
         only: bool = False,
     ) -> tuple[list[Solution], Floats]:
@@ -103,118 +110,40 @@ class ColumnFit:
 
         Columns already in use join them; with `only`, those are held at zero.
         """
-        _, order, memory = self._kept
+        problem, before, last = self._problem, self.trail[-2], self.trail[-1]
         members = wanted.copy()
-        for solution in self.trail[-2:]:
-            members[solution.active] = True
-        members[self._columns[order[: int(memory[FACTOR_SIZE])] % max(len(self._columns), 1)]] = (
-            True
-        )
-        columns = np.flatnonzero(members)
-        newton = _Newton(self, store, columns, wanted[columns] if only else None)
-        self._carry_factor(columns, newton.capacity)
-        before, last = (solution.point_on(columns) for solution in self.trail[-2:])
-        solutions, residuals = [], np.empty((len(lambdas), self.trail[-1].eta.size), store.dtype)
+        members[before.columns] = members[last.columns] = members[self._factored()[1]] = True
+        columns, position = np.flatnonzero(members), np.empty(len(members), np.int64)
+        position[columns] = np.arange(len(columns))
+        terms = self._terms(columns, wanted[columns] if only else None)
+        mean, scale = self._scaling.mean[self._model], self._scaling.scale[self._model, columns]
+        start = last.point_on(position, len(columns))
         with np.errstate(all="ignore"):
-            for step, lam in enumerate(lambdas.tolist()):
-                start = np.empty_like(last)
-                extrapolate(newton.operator, newton.terms, before, last, onward[step], start)
-                before = last
-                last, residuals[step], converged = newton.minimize(start, lam, tolerance)
-                solutions.append(Solution(lam, columns, last, self._problem.n_outputs, converged))
-        if not self._problem.family.quadratic:
-            memory[FACTOR_SIZE] = 0
-            self._kept = np.empty((0, 0)), np.empty(0, np.int64), memory
-        return solutions, residuals
-
-
-class _Newton:
-    """The kernels' view of one working set."""
-
-    def __init__(
-        self, fit: ColumnFit, store: ColumnStore, columns: Ints, free: Floats | None
-    ) -> None:
-        problem, scaling, m = fit._problem, fit._scaling, fit._model
-        n_outputs, n_rows = problem.n_outputs, fit._weights.size
-        self._fit, size = fit, n_outputs * len(columns)
-        self._eta = slice(size + n_outputs, None)
-        lower, upper = (limit[0] for limit in scaling.limits(slice(m, m + 1), columns))
-        if free is not None:
-            lower, upper = np.where(free, lower, 0.0), np.where(free, upper, 0.0)
-        grouping = problem.columns.grouping(
-            columns, n_outputs, problem.family.grouped, intercepts=False
-        )
-        l2 = np.tile(problem.columns.l2[columns] / scaling.ridge_divisor[m], n_outputs)
-        self.terms = Terms(*grouping, l2, lower.ravel(), upper.ravel())
-        stored, positions, height = store.select(columns, scaling.mean[m])
-        self.operator = Columns(
-            stored,
-            np.tile(positions, n_outputs),
-            np.arange(n_outputs).repeat(len(columns)),
-            np.tile(scaling.scale[m, columns], n_outputs),
-            np.empty((n_outputs, n_rows)),
-            np.empty((0, n_rows)),
-            np.empty((size, n_outputs)),
-        )
-        self._costs = height, height * (1.0 if problem.family.quadratic else n_outputs + 0.5)
-        self._state = np.empty(n_outputs * (n_rows + 1))
-        self._scratch = new_scratch(size, len(self._state))
-        self._weighted = False
-        self.capacity = min(-(-size // 64) * 64 + 8, n_outputs * n_rows + 64, store.largest_factor)
-
-    def _reweight(self, eta: Floats) -> None:
-        problem = self._fit._problem
-        diagonal, coupling = problem.family.row_hessians(*self._fit._at(eta))
-        self.operator.diagonal[:] = diagonal
-        totals = diagonal.sum(axis=1)
-        if not problem.centred:
-            self._whitening = np.zeros((len(totals), len(totals)))
-        elif coupling is None:
-            self._whitening = np.diag((totals + 1e-300) ** -0.5)
-        else:
-            values, vectors = np.linalg.eigh(np.diag(totals) - coupling @ coupling.T)
-            inverse_roots = np.where(values > 1e-13 * totals.max(), np.abs(values) ** -0.5, 0.0)
-            self._whitening = np.multiply(inverse_roots[:, None], vectors.T, order="C")
+            if (
+                not problem.family.separable
+                and 0 < len(columns) <= 1024
+                and len(columns) * store.height < 2**23
+            ):
+                lines = (matrix.dense(store.lines(columns, mean)) - mean[columns, None]) * scale[
+                    :, None
+                ]
+                solved = follow_coupled(self.loss, lines, terms, start, lambdas, tolerance)
+            else:
+                self._carry_factor(columns, position, store.largest_factor)
+                kept, scales = (
+                    (self._factor, self._order, self._memory),
+                    np.array([scale] * problem.n_outputs),
+                )
+                newton = ColumnNewton(self.loss, store.select(columns, mean), scales, terms, kept)
+                ratios = onward(before.lam, last.lam, lambdas)
+                solved = newton.follow(
+                    before.point_on(position, len(columns)), start, lambdas, ratios, tolerance
+                )
         if not problem.family.quadratic:
-            self._fit._kept[2][FACTOR_SIZE] = 0
-        if coupling is not None:
-            self.operator = self.operator._replace(coupling=coupling)
-
-    def minimize(self, point: Floats, lam: float, tolerance: float) -> tuple[Floats, Floats, bool]:
-        """The minimum near `point`, its residuals, and whether it converged."""
-        fit, eta, state = self._fit, self._eta, self._state
-        residuals = fit.residuals(point[eta])
-        for iteration in range(MAX_NEWTON_STEPS):
-            reweight = not (self._weighted and fit._problem.family.quadratic)
-            if reweight:
-                self._reweight(point[eta])
-                self._weighted = True
-            state[: len(residuals)] = residuals
-            target = np.empty_like(point)
-            solved = minimize_on_columns(
-                self.operator,
-                self._whitening,
-                reweight,
-                Work(*fit._kept, *self._scratch),
-                self.terms,
-                lam,
-                point,
-                state,
-                target,
-                tolerance,
-                self._costs,
-            )
-            found = fit.residuals(target[eta])
-            rise, modelled, surprise = judge_step(
-                self.operator.diagonal.ravel(), residuals, state, found, point[eta], target[eta]
-            )
-            if surprise <= tolerance or not solved:
-                return target, found, solved
-            step, fraction = target - point, 1.0
-            while not rise <= allowance(iteration) * modelled + tolerance and fraction > 1e-9:
-                fraction *= min(0.8, max(0.1, modelled / rise))
-                target = point + fraction * step
-                found = fit.residuals(target[eta])
-                rise = (found - residuals) @ step[eta]
-            point, residuals = target, found
-        return point, residuals, False
+            self._factor, self._memory[FACTOR_SIZE] = np.empty((0, 0)), 0
+        solutions = [
+            Solution.of(lam, columns, point, problem.n_outputs, converged)
+            for lam, (point, _, converged) in zip(lambdas.tolist(), solved, strict=True)
+        ]
+        residuals = np.array([residuals for _, residuals, _ in solved], store.dtype)
+        return solutions, residuals.reshape(len(lambdas), problem.n_outputs, -1)

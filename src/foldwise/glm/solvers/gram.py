@@ -19,7 +19,7 @@ from foldwise.glm.rounds import Round
 from foldwise.glm.rows import Rows
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import Solver, onward
-from foldwise.glm.solvers.quadratics import Quadratics
+from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessians
 from foldwise.parallel import thread_map
 
 _BLOCK_VALUES = 2**21  # 16 MB: written to the last-level cache, and read back from it.
@@ -78,22 +78,39 @@ class GramSolver(Solver):
         )
         gradient = -self.scaling.gradient_from_shared(products[:, None, None, -1, :-1])[:, :, 0]
         self._start = Points(np.zeros_like(gradient), gradient, products[:, -1:, -1].copy())
-        thread_map(
-            lambda models: self.scaling.hessians_from_shared(products[models], models, products),
-            matrix.spans(round.n_models, 2**18 // width**2),
-            workers,
-        )
-        self._hessians = products
-        self.window = int(np.clip(10**7 // width**2, 4, 100))
+        self._products, self._terms = products, StackedTerms(self.scaling)
+        self._hessians = self._standardized(self._single_precision_suffices(1, 1, 1))
+        self.window = min(max(10**7 // width**2, 4), 100)
         self.restart()
 
+    def _standardized(self, single: bool) -> Floats:
+        n_models, size = self._start.coef.shape[::2]
+        hessians, products = new_hessians(n_models, size, single), self._products
+        thread_map(
+            lambda models: self.scaling.hessians_from_shared(products[models], models, hessians),
+            matrix.spans(n_models, 2**18 // size**2),
+            self.workers,
+        )
+        return hessians
+
     def restart(self) -> None:
-        deviance = self._start.deviance[:, 0]
-        self._quadratics = Quadratics(self.scaling, self._hessians, deviance, self.workers)
+        self._quadratics = Quadratics(self._hessians, self._start.deviance[:, 0], self.workers)
         self._trail, self._lambdas = self._start, (np.inf, np.inf)
 
-    def advance(self, lambdas: Floats, tol: float, supports: Bools | None = None) -> Models:
-        terms, ratios = self._quadratics.terms(supports), onward(*self._lambdas, lambdas)
+    def _watch_precision(self, least: float) -> None:
+        if self._quadratics.hessians.dtype == np.float64:
+            return
+        coef, deviance = self._trail.coef[:, -1:], self._trail.deviance[:, -1:]
+        size = self._start.deviance[0, 0] + self._hessians[0].diagonal() @ coef[0, 0] ** 2
+        if not self._single_precision_suffices(size, deviance[0, 0], least):
+            self._hessians = self._standardized(single=False)
+            self.restart()
+            gradient = self._start.gradient + (coef @ self._hessians)[..., : coef.shape[2]]
+            self._trail = Points(coef, gradient, deviance)
+
+    def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
+        self._watch_precision(lambdas[-1] if supports is None or supports.any() else np.inf)
+        terms, ratios = self._terms.within(supports), onward(*self._lambdas, lambdas)
         points, failed = self._quadratics.follow(self._trail, terms, lambdas, ratios, tol)
         self._trail = Points(*(part[:, -2:].copy() for part in points))
         self._lambdas = (*self._lambdas, *lambdas[-2:])[-2:]

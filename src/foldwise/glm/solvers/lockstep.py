@@ -6,6 +6,7 @@ their Hessians are sums of cell Hessians taken there. A fold on which that conve
 near separation, gets a Hessian of its own.
 """
 
+import sys
 from functools import partial
 from operator import methodcaller
 
@@ -22,10 +23,12 @@ from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import MAX_NEWTON_STEPS, Solver
 from foldwise.glm.solvers.newton_steps import NewtonSteps
 from foldwise.glm.solvers.passes import Request, WorkingRows
-from foldwise.glm.solvers.quadratics import Quadratics
+from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessians
 from foldwise.parallel import thread_map
 
 _NONE = -1
+# Penalties to a window. A pass over streamed rows costs far more than the arithmetic in it.
+_SHORTEST, _LONGEST, _STREAMED = 4, 8, 20
 
 
 class LockstepSolver(Solver):
@@ -34,6 +37,7 @@ class LockstepSolver(Solver):
         moments = problem.shards.total(partial(all_moments, origin=self.origin))
         self.scaling = Scaling(problem, round, *moments)
         self._shape = round.n_models, problem.n_outputs, problem.n_columns + 1
+        self._terms = StackedTerms(self.scaling)
         self._use(np.float32 if self._single_precision_suffices(1, 1, 1) else np.float64)
         self.restart()
 
@@ -49,21 +53,22 @@ class LockstepSolver(Solver):
         coef = np.zeros(self._shape)
         coef[..., -1] = self.scaling.starting_intercepts()
         coef = coef.reshape(n_models, 1, -1)
-        self._own = np.zeros(n_models, bool)
-        self._hessians = np.empty((n_models, coef.size // n_models, coef.size // n_models))
-        # A pass over streamed rows costs far more than the arithmetic in it.
-        self.window = 4 if self.problem.shards.in_memory else 20
-        slots = np.where(np.arange(n_models) == 0, 0, _NONE)
-        gradient, deviance, products = self._evaluate(coef, np.ones((n_models, 1), bool), slots)
-        self._anchor = Points(coef, gradient, np.tile(deviance, (n_models, 1)))
-        self._start_deviance = float(deviance[0])
-        self._quadratics = Quadratics(
-            self.scaling, self._hessians, self._anchor.deviance[:, 0], self.workers
+        self._own = self.scaling.atypical.copy()
+        self._hessians = new_hessians(n_models, coef.shape[2], self._dtype is np.float32)
+        self.window = _SHORTEST if self.problem.shards.in_memory else _STREAMED
+        slots = np.where(self._own | (np.arange(n_models) == 0), 0, _NONE)
+        gradient, deviance, products = self._evaluate(
+            coef, np.ones((n_models, 1), bool), slots, n_models
         )
+        self._anchor = Points(coef, gradient, deviance)
+        self._start_deviance = float(deviance[0, 0])
+        self._quadratics = Quadratics(self._hessians, deviance[:, 0], self.workers)
         self._adopt(products, slots, slots == 0)
 
-    def _evaluate(self, coef: Floats, open: Bools, slots: Floats) -> tuple[Floats, Floats, Floats]:
-        """One pass: gradients where `open`, model 0's deviances, and Hessians at each model's slot."""
+    def _evaluate(
+        self, coef: Floats, open: Bools, slots: Floats, scored: int = 1
+    ) -> tuple[Floats, Floats, Floats]:
+        """One pass: gradients where `open`, deviances of `scored` models, Hessians at `slots`."""
         n_models, n_outputs, width = self._shape
         shared = self.scaling.to_shared(coef.reshape(n_models, -1, n_outputs, width))
         point_of = (np.cumsum(open) - 1).reshape(open.shape).tolist()
@@ -73,11 +78,13 @@ class LockstepSolver(Solver):
             for m in np.flatnonzero(slots != _NONE)
             for cell in ([None] if m else cells)
         ]
-        request = Request(shared[open], np.nonzero(open)[0], hessians)
+        request = Request(
+            shared[open], np.nonzero(open)[0], np.count_nonzero(open[:scored]), hessians
+        )
         gradients, deviances, products = self._rows.total(methodcaller("evaluate", request))
         shared[open] = gradients
-        deviance = np.zeros(open.shape[1])
-        deviance[open[0]] = deviances[: np.count_nonzero(open[0])]
+        deviance = np.zeros(open.shape)
+        deviance[open] = deviances
         with np.errstate(all="ignore"):
             return self.scaling.gradient_from_shared(shared).reshape(coef.shape), deviance, products
 
@@ -113,36 +120,45 @@ class LockstepSolver(Solver):
 
     def _routine_hessians(self, n_slots: int) -> Floats:
         """Refresh in the middle of a window once the passes have cost as much as that will."""
-        size = self._quadratics.size
-        in_points = size / 4 * (1 + 8 * self.round.n_models * size / self.problem.n_rows)
-        due = (
-            self._points_since_hessian * self.problem.n_outputs * self._shape[2] >= in_points * size
-        )
+        size, n_rows = self._quadratics.size, self.problem.n_rows
+        # In multiply-adds of a matrix product; copying and factoring are far slower for each.
+        point = 2 * n_rows * (size + 32 * self.problem.n_outputs)
+        refresh = n_rows * size**2 + self.round.n_models * size**2 * (100 + size)
+        due = self._points_since_hessian * point >= 2 * refresh
         slots = np.where(self._own, n_slots // 2, _NONE)
         if not self.problem.family.quadratic and (due or not self.problem.shards.in_memory):
             slots[0] = n_slots // 2
         return slots
 
+    def _promote(self) -> None:
+        self._use(np.float64)
+        hessians = new_hessians(*self._hessians.shape[:2], single=False)
+        hessians[:] = self._hessians
+        self._hessians = self._quadratics.hessians = hessians
+        self._points_since_hessian = sys.maxsize
+
     def _watch_precision(self, least: float) -> None:
         coef, deviance = self._anchor.coef[0, 0], float(self._anchor.deviance[0, 0])
         size = self._start_deviance + self._hessians[0].diagonal() @ coef**2
         if self._dtype is np.float32 and not self._single_precision_suffices(size, deviance, least):
-            self._use(np.float64)
+            self._promote()
 
-    def advance(self, lambdas: Floats, tol: float, supports: Bools | None = None) -> Models:
+    def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None or supports.any() else np.inf)
-        steps = NewtonSteps(self._quadratics, self._anchor, lambdas, supports, tol)
+        steps = NewtonSteps(
+            self._quadratics, self._anchor, lambdas, self._terms.within(supports), tol
+        )
         slots, refreshed = self._routine_hessians(len(lambdas)), False
         for iteration in range(MAX_NEWTON_STEPS):
             gradient, deviance, products = self._evaluate(steps.trial(), steps.open, slots)
             self._points_since_hessian += np.count_nonzero(steps.open)
-            accepted = steps.judge(gradient, deviance, iteration)
+            accepted = steps.judge(gradient, deviance[0], iteration)
             self._adopt(products, slots, accepted[np.arange(len(slots)), slots])
             slow = steps.step_from(accepted)
             if not steps.open.any():
                 break
             if iteration == 20 and self._dtype is np.float32:
-                self._use(np.float64)
+                self._promote()
             refreshed |= slots[0] != _NONE
             slots = np.where(slow.any(axis=1), slow.argmax(axis=1), _NONE)
             if not refreshed and slow.any():
@@ -151,6 +167,8 @@ class LockstepSolver(Solver):
                 slots[0] = slow.any(axis=0).argmax()
                 steps.open[0, slots[0]] = True
             self._own[1:] |= slots[1:] != _NONE
+        if self.problem.shards.in_memory and supports is None:
+            self.window = _LONGEST if iteration < 2 and len(lambdas) > 1 else _SHORTEST
         points = steps.solutions()
         self._anchor = Points(*(part[:, -1:].copy() for part in points))
         n_models, n_outputs, width = self._shape

@@ -4,7 +4,8 @@ import numpy as np
 
 from foldwise.arrays import Bools, Floats
 from foldwise.glm.kernels.on_gram import Points
-from foldwise.glm.solvers.base import allowance
+from foldwise.glm.kernels.subproblem import Terms
+from foldwise.glm.solvers.base import LEAST_DEVIANCE, allowance
 from foldwise.glm.solvers.quadratics import Quadratics
 
 # A step that is more than this share of the one before calls for a better Hessian.
@@ -23,14 +24,15 @@ class NewtonSteps:
         quadratics: Quadratics,
         anchor: Points,
         lambdas: Floats,
-        supports: Bools | None,
-        tol: float,
+        terms: Terms,
+        tol: Floats,
     ) -> None:
         self._quadratics, self._lambdas, self._tol = quadratics, lambdas, tol
-        self._terms = quadratics.terms(supports)
+        self._terms = terms
         path, self.failed = quadratics.follow(anchor, self._terms, lambdas, 0 * lambdas, tol)
         self._goal = Points(*(part[:, 2:].copy() for part in path))
         self._base = Points(*(part.repeat(len(lambdas), axis=1) for part in anchor))
+        self._start_deviance = quadratics.least_deviance[:, None] / LEAST_DEVIANCE
         self._fraction = np.ones(self.failed.shape)
         self._size = self._squared_steps()
         self.open = np.ones(self.failed.shape, bool)
@@ -41,9 +43,8 @@ class NewtonSteps:
         return np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient))  # type: ignore[no-any-return]
 
     def _tolerance(self) -> Floats:
-        return self._tol**2 * np.maximum(
-            self._base.deviance, self._quadratics.least_deviance[:, None]
-        )
+        deviance = np.maximum(self._base.deviance, self._quadratics.least_deviance[:, None])
+        return self._tol[:, None] ** 2 * deviance
 
     def trial(self) -> Floats:
         """Where the next gradients are wanted."""
@@ -62,9 +63,14 @@ class NewtonSteps:
                 self.open & np.isfinite(rise) & ((rise <= allowed) | (self._fraction < 1e-9))
             )
             self._fraction *= np.clip(np.nan_to_num(self._size / rise), 0.1, 0.8)
+            # Along an exact step, true over modelled curvature shows what a step leaves undone.
+            self._mismatch = np.abs(1 - rise / (self._size + 1e-300)) if iteration else 0 * rise
         self._fraction[accepted | ~self.open] = 1
         base.coef[accepted], base.gradient[accepted] = self._trial[accepted], gradient[accepted]
-        base.deviance[:, accepted[0]] = deviance[accepted[0]]
+        # Only model 0's deviance is computed. It stands for the others', unless theirs began lower.
+        known = accepted[0]
+        base.deviance[1:, known] = np.minimum(self._start_deviance[1:], deviance[known])
+        base.deviance[0, known] = deviance[known]
         return accepted
 
     def step_from(self, accepted: Bools) -> Floats:
@@ -76,12 +82,16 @@ class NewtonSteps:
         self.failed[accepted] = pending[accepted]
         previous, self._size = self._size, self._squared_steps()
         # If each step is `rate` times the last, rate / (1 - rate) of this one is still to come.
-        rate = np.clip(np.sqrt(self._size / (previous + 1e-300)), 0.15, 0.9)
-        self.open &= ~(accepted & (self._size * (rate / (1 - rate)) ** 2 <= self._tolerance()))
-        return np.where(self.open & (rate > _SLOW), self._size + 1e-300, 0.0)
+        # Steps no longer than the tolerance are mostly the slack of the inner solver.
+        tolerance = self._tolerance()
+        rate = np.sqrt(self._size) / np.sqrt(previous + 4 * tolerance)
+        rate = np.clip(np.fmax(rate, self._mismatch), 0.15, 0.9)
+        self.open &= ~(accepted & (self._size * (rate / (1 - rate)) ** 2 <= tolerance))
+        slow = self.open & (rate > _SLOW) & (self._size > tolerance)
+        return np.where(slow, self._size, 0.0)
 
     def solutions(self) -> Points:
         goal, base = self._goal, self._base
         change = np.vecdot(goal.coef[0] - base.coef[0], goal.gradient[0] + base.gradient[0])
-        goal.deviance[:] = np.maximum(base.deviance[0] + change, 0)
+        goal.deviance[0] = np.maximum(base.deviance[0] + change, 0)
         return goal

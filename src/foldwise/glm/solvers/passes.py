@@ -17,12 +17,13 @@ _CHUNK_VALUES = 2**17
 class Request(NamedTuple):
     """Gradients at `coefs` (points, outputs, width), each for the training rows of its model.
 
-    The deviance is taken at the points of model 0, which come first. `hessians` lists (point, cell)
+    The deviance is taken at the first `n_deviances` points. `hessians` lists (point, cell)
     pairs: the Hessian there over that cell's rows, or over all rows for a cell of None.
     """
 
     coefs: Floats
     models: Ints
+    n_deviances: int
     hessians: list[tuple[int, int | None]]
 
 
@@ -62,32 +63,26 @@ class WorkingRows:
         y = self._y[:, span] if self.family.separable else self._y
         return design, y, eta, self._weights[models, None, span]
 
-    def _gradients(self, span: slice, coefs: Floats, models: Ints) -> tuple[Floats, Floats]:
+    def _gradients(
+        self, span: slice, coefs: Floats, models: Ints, scored: int
+    ) -> tuple[Floats, Floats]:
         design, y, eta, weights = self._at(span, coefs, models)
-        full = np.count_nonzero(models == 0)
         deviance = (
-            self.family.total_deviance(y, eta[:full], weights[:full]) if full else np.zeros(0)
+            self.family.total_deviance(y, eta[:scored], weights[:scored])
+            if scored > 0
+            else np.zeros(0)
         )
         residuals = self.family.residuals(y, eta, weights).astype(self.dtype, copy=False)
         return residuals.reshape(-1, len(design)) @ design, deviance
 
-    def _hessian(self, rows: slice, coefs: Floats, models: Ints) -> Floats:
-        if not self.family.separable:
-            design, y, eta, weights = self._at(rows, coefs, models)
-            return self.family.hessian(y, eta, weights, design).astype(self.dtype)  # type: ignore[attr-defined,no-any-return]
-        n_outputs, width = coefs.shape[1:]
-        hessian = np.zeros((n_outputs * width, n_outputs * width), self.dtype)
-        for span in matrix.spans(rows.stop - rows.start, max(_CHUNK_VALUES // width, 4 * width)):
-            span = slice(rows.start + span.start, rows.start + span.stop)
-            design, y, eta, weights = self._at(span, coefs, models)
-            diagonal, coupling = self.family.row_hessians(y, eta, weights)
-            for k, roots in enumerate(np.sqrt(diagonal[0], dtype=self.dtype)):
-                rooted, own = design * roots[:, None], slice(k * width, (k + 1) * width)
-                hessian[own, own] += rooted.T @ rooted
-            if coupling is not None:
-                coupled = (coupling[0].T[:, :, None] * design[:, None]).reshape(len(design), -1)
-                hessian -= coupled.T @ coupled
-        return hessian
+    def _hessian(self, rows: slice, coefs: Floats, models: Ints, out: Floats) -> None:
+        height = rows.stop - rows.start
+        step = max(_CHUNK_VALUES // coefs.size, 4 * coefs.size) if self.family.separable else height
+        for span in matrix.spans(height, step):
+            design, *point = self._at(
+                slice(rows.start + span.start, rows.start + span.stop), coefs, models
+            )
+            out += self.family.hessian(*point, design)
 
     def evaluate(self, request: Request) -> tuple[Floats, Floats, Floats]:
         """The gradients, the deviances and the Hessians that `request` asks for."""
@@ -104,19 +99,24 @@ class WorkingRows:
                 matrix.spans(n_points, max(_CHUNK_VALUES // everything.stop, 4)),
             )
         runs = [spans[run] for run in matrix.spans(len(spans), -(-len(spans) // 64))]
-        hessians = np.empty((len(request.hessians), *(n_outputs * width,) * 2), self.dtype)
+        hessians = np.zeros((len(request.hessians), *(n_outputs * width,) * 2), self.dtype)
 
         def work(task: int | tuple[list[slice], slice]) -> Any:
             with np.errstate(all="ignore"):
                 if isinstance(task, int):
                     point, cell = request.hessians[task]
                     rows = everything if cell is None else self.cells[cell]
-                    hessians[task] = self._hessian(rows, coefs[point, None], models[point, None])
+                    self._hessian(rows, coefs[point, None], models[point, None], hessians[task])
                     return None
                 run, points = task
                 total = np.float64(0), np.float64(0)
                 for span in run:
-                    total = add(total, self._gradients(span, coefs[points], models[points]))
+                    total = add(
+                        total,
+                        self._gradients(
+                            span, coefs[points], models[points], request.n_deviances - points.start
+                        ),
+                    )
                 return total
 
         tasks = [(run, points) for run in runs for points in batches]
@@ -127,4 +127,6 @@ class WorkingRows:
             for (_, points), (gradient, deviance) in zip(tasks, results, strict=True):
                 gradients[points] += gradient.reshape(-1, n_outputs, width)
                 deviances[points][: len(deviance)] += deviance
+            if self.family.overparameterised:  # Rounding must not push along the flat direction.
+                gradients -= gradients.mean(axis=1, keepdims=True)
         return gradients, deviances, hessians

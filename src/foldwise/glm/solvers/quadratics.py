@@ -5,6 +5,7 @@ import numpy as np
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm.kernels.on_gram import Points, minimize_on_gram
 from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, new_memory, new_scratch
+from foldwise.glm.matrix import aligned_zeros, padded
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import LEAST_DEVIANCE
 from foldwise.parallel import thread_map
@@ -17,19 +18,11 @@ def _with_intercepts(by_column: Floats, intercept: float) -> Floats:
     return padded.reshape(*by_column.shape[:-2], -1)
 
 
-class Quadratics:
-    """Coefficients are standardized, and ordered by output: the columns, then the intercept."""
+class StackedTerms:
+    """The penalty of every model, for coefficients by output: the columns, then the intercept."""
 
-    def __init__(self, scaling: Scaling, hessians: Floats, deviance: Floats, workers: int) -> None:
-        problem, n_models = scaling.problem, len(hessians)
-        self.hessians, self._workers = hessians, workers
-        self.size = problem.n_outputs * (problem.n_columns + 1)
-        self.least_deviance = LEAST_DEVIANCE * deviance + 1e-250
-        self._kept = (
-            np.empty((n_models, self.size, self.size)),
-            np.empty((n_models, self.size), np.int64),
-            new_memory(n_models),
-        )
+    def __init__(self, scaling: Scaling) -> None:
+        problem = scaling.problem
         self._limits = scaling.limits(slice(None), slice(None))
         self._intercept_limit = np.inf if problem.intercept else 0.0
         grouping = problem.columns.grouping(
@@ -46,14 +39,34 @@ class Quadratics:
         limit = self._intercept_limit
         return _with_intercepts(lower, -limit), _with_intercepts(upper, limit)
 
-    def terms(self, supports: Bools | None) -> Terms:
+    def within(self, supports: Bools | None) -> Terms:
         return self._terms if supports is None else Terms(*self._terms[:4], *self._boxes(supports))
+
+
+def new_hessians(n_models: int, size: int, single: bool) -> Floats:
+    """Room for Hessians. Sweeps over large ones wait on memory, so `single` halves those."""
+    dtype = np.float32 if single and size > 256 else np.float64
+    return aligned_zeros((n_models, size, padded(size)), dtype)
+
+
+class Quadratics:
+    """`deviance` is each model's at its start, and sets a floor under its tolerance."""
+
+    def __init__(self, hessians: Floats, deviance: Floats, workers: int) -> None:
+        self.hessians, self._workers = hessians, workers
+        n_models, self.size = hessians.shape[:2]
+        self.least_deviance = LEAST_DEVIANCE * deviance + 1e-250
+        self._kept = (
+            np.empty((n_models, self.size, self.size)),
+            np.empty((n_models, self.size), np.int64),
+            new_memory(n_models),
+        )
 
     def hessians_changed(self, models: slice) -> None:
         self._kept[2][models, FACTOR_SIZE] = 0
 
     def follow(
-        self, trail: Points, terms: Terms, lambdas: Floats, onward: Floats, tol: float
+        self, trail: Points, terms: Terms, lambdas: Floats, onward: Floats, tol: Floats
     ) -> tuple[Points, Bools]:
         """Continue from the two solutions of `trail`: the new ones after it, and which failed."""
         n_models, slots = len(self.hessians), 2 + len(lambdas)
@@ -70,14 +83,14 @@ class Quadratics:
         terms: Terms,
         lambdas: Floats,
         pending: Bools,
-        tol: float,
+        tol: Floats,
         onward: Floats | None = None,
     ) -> None:
         """See `minimize_on_gram`."""
         ratios = np.zeros(len(lambdas)) if onward is None else onward
 
         def solve_some(models: Ints) -> None:
-            accuracy, scratch = (tol**2, self.least_deviance), new_scratch(self.size, self.size)
+            accuracy, width = (tol, self.least_deviance), self.hessians.shape[2]
             minimize_on_gram(
                 models,
                 self.hessians,
@@ -88,7 +101,8 @@ class Quadratics:
                 ratios,
                 pending,
                 accuracy,
-                scratch,
+                aligned_zeros((width,)),
+                new_scratch(self.size, width),
             )
 
         models = np.flatnonzero(pending.any(axis=1))
