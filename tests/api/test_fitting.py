@@ -233,3 +233,13 @@ def test_approximate_leave_one_out_is_named_and_near_the_exact(arrays):
 def test_more_random_subsamples_do_not_shrink_the_standard_error(arrays):
     few, many = (fw.cv_glm(*arrays, folds=fw.RandomSubsampling(n), **EXACT) for n in (20, 200))
     close(many.curve.se, few.curve.se, rtol=0.35)
+
+
+@pytest.mark.parametrize("folds", ["loo", "approximate-loo"])
+def test_the_leave_one_out_trap_is_reported_for_weak_classifiers_only(arrays, folds):
+    def kinds(labels):
+        fit = fw.cv_glm(arrays[0], labels, folds=folds, **EXACT)
+        return [finding.kind for finding in fit.curve.read().findings]
+
+    assert "leave_one_out_bias" in kinds(np.arange(120) % 2 == 0)
+    assert "leave_one_out_bias" not in kinds(arrays[1] > np.median(arrays[1]))

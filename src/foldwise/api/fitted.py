@@ -21,6 +21,8 @@ from foldwise.files import PathLike
 from foldwise.folds import FoldPlan
 from foldwise.glm import Path, PathValidation
 from foldwise.glm.families import Cox
+from foldwise.metrics import METRICS
+from foldwise.validation.trap import leave_one_out_finding
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -162,4 +164,10 @@ class CrossValidatedGLM(FittedGLM):
 
 
 def _findings(data: Dataset, best: Candidate, plan: FoldPlan) -> list[Finding]:
-    return [*data.findings(), *best.validation.findings(), *explain_dominant_fold(data, best, plan)]
+    findings = [*data.findings(), *best.validation.findings()]
+    findings += explain_dominant_fold(data, best, plan)
+    if plan.is_leave_one_out and data.schema.outcome.classes is not None:
+        eta = best.validation.out_of_fold(best.curve.best, best.gammas[best.curve.best_index])
+        rows = HeldOut.of_repeats(data.schema.outcome.family, data.rows, eta)
+        findings += leave_one_out_finding(data.observed.labels[1], rows.score(METRICS["accuracy"]))
+    return findings

@@ -127,14 +127,8 @@ def _curve(validation: PathValidation, plan: FoldPlan, metric: Metric, blends: I
         validation.fold_scores[blends, :, each].T,
         metric,
         validation.fold_weights,
-        repeats=_repeats(plan),
+        repeats=plan.se_repeats if isinstance(plan, SplitSeries) else plan.repeats,
         test_train_ratio=plan.test_train_ratio,
         fold_names=plan.names,
         **context,
     )
-
-
-def _repeats(plan: FoldPlan) -> int:
-    """For the SE. Splits whose held-out rows overlap each count as a repeat of their own."""
-    overlap = isinstance(plan, SplitSeries) and np.bincount(plan.held_out()[0]).max() > 1
-    return plan.n_splits if overlap else plan.repeats
