@@ -18,7 +18,7 @@ def as_table(data: Any, *, na: Sequence[str | float] = ()) -> Table:
     """A table over a pandas or polars frame, sharing its numbers where their layout allows."""
     if isinstance(data, Table):
         return data
-    return type_columns(Table(_to_polars(data)), Conventions(na=na, typed=True))
+    return type_columns(Table(to_polars(data)), Conventions(na=na, typed=True))
 
 
 def check_distinct(names: Sequence[str]) -> None:
@@ -28,7 +28,8 @@ def check_distinct(names: Sequence[str]) -> None:
             raise InputError(f"{count} columns are named {quoted(name)}. Give each its own name.")
 
 
-def _to_polars(data: Any) -> pl.DataFrame:
+def to_polars(data: Any) -> pl.DataFrame:
+    """Any supported frame as a polars frame, with its text not yet typed."""
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     if isinstance(data, pl.DataFrame):
