@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.errors import InputError, warn
 from foldwise.folds import FoldPlan
 from foldwise.glm import matrix
@@ -69,7 +69,7 @@ class _Run:
             )
         return int(over[0]) if len(over) else None
 
-    def solve(self, lambdas: int | Floats | None) -> Floats:
+    def solve(self, lambdas: int | Floats | None) -> Ints:
         """Solve as much of the grid as is wanted; return the positions of the points to report."""
         automatic = not isinstance(lambdas, np.ndarray)
         if isinstance(lambdas, np.ndarray):
@@ -101,7 +101,7 @@ class _Run:
         return thinned(length, count)
 
 
-def _result(run: _Run, plan: FoldPlan | None, steps: Floats, workers: int) -> PathValidation:
+def _result(run: _Run, plan: FoldPlan | None, steps: Ints, workers: int) -> PathValidation:
     result = PathValidation(run.tracers, plan, run.grid[: run.lead.count], steps, workers)
     run.lead.release()
     if not result.converged.all():
@@ -129,9 +129,9 @@ def _pooled(problem: Problem, metric: Metric, squared_errors: Floats, weights: F
     """RMSE or R-squared of all the held-out rows together, from each one's squared error."""
     mse = np.nansum(squared_errors * weights[:, None], axis=1) / weights.sum()
     if metric.name == "rmse":
-        return np.sqrt(mse)  # type: ignore[no-any-return]
+        return np.sqrt(mse)
     rows = problem.rows
-    return 1 - mse / np.cov(rows.y[0], aweights=rows.weights, bias=True)  # type: ignore[no-any-return]
+    return 1 - mse / np.cov(rows.y[0], aweights=rows.weights, bias=True)
 
 
 def _check_scorable(problem: Problem, plan: FoldPlan, metric: Metric, usable: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Bools, Floats
+from foldwise.arrays import Bools, Floats, Ints
 from foldwise.errors import InputError
 from foldwise.glm.problem import Problem
 
@@ -96,7 +96,7 @@ def grid_length(
     return first + int(ended[0]) + 1 if len(ended) else None
 
 
-def thinned(length: int, count: int) -> Floats:
+def thinned(length: int, count: int) -> Ints:
     """`count` of the positions up to `length`, leaving out every other one among the first."""
     extra = max(length - count, 0)
     return np.append(np.arange(0, 2 * extra, 2), np.arange(2 * extra, length))

@@ -25,7 +25,7 @@ def padded(length: int) -> int:
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> Floats:
     """Zeros that start on a cache line. Loops over unaligned vectors take half as long again."""
     size = math.prod(shape)
-    spare = np.zeros(size + 16, dtype)
+    spare: Floats = np.zeros(size + 16, dtype)
     start = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
     return spare[start : start + size].reshape(shape)
 
@@ -49,7 +49,7 @@ def size_in_bytes(X: Matrix) -> int:
 
 def dense(X: Matrix) -> Floats:
     """A small block as an array."""
-    return X.toarray() if is_sparse(X) else X  # type: ignore[no-any-return]
+    return X.toarray() if is_sparse(X) else X
 
 
 def typical(sample: Floats) -> Floats:
@@ -61,7 +61,7 @@ def typical(sample: Floats) -> Floats:
     for _ in range(2):
         a, b, c = sample.reshape(3, len(sample) // 3, -1)
         sample = np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c))
-    return sample[0].astype(float)
+    return np.asarray(sample[0], float)
 
 
 def shifted(X: Matrix, centre: Floats) -> Matrix:
@@ -100,7 +100,7 @@ def predictors(X: Matrix, intercepts: Floats, coefs: Floats, fill: Floats | None
     lines = coefs.reshape(intercepts.size, X.shape[1])
     eta = np.ascontiguousarray((X @ lines.T).T) if is_sparse(X) else lines @ X.T
     eta += intercepts.reshape(-1, 1)
-    return eta.reshape(*intercepts.shape, X.shape[0])  # type: ignore[no-any-return]
+    return eta.reshape(*intercepts.shape, X.shape[0])
 
 
 def linear_predictor(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Array, Floats, Ints
 from foldwise.glm import matrix
 from foldwise.glm.families import Family
 from foldwise.glm.rounds import Round
@@ -31,10 +31,10 @@ class Origin(NamedTuple):
 
 
 class CellTotals(NamedTuple):
-    """By cell: the rows that have weight, and weighted sums with a last axis of outputs or kinds."""
+    """By cell: the number of rows that have weight, and weighted sums by output or kind."""
 
-    count: Floats  # type: ignore[assignment]
-    weight: Floats
+    size: Array
+    weight: Array
     kinds: Floats
     response: Floats
     response_square: Floats
@@ -49,7 +49,7 @@ def cell_totals(rows: Rows, origin: Origin) -> CellTotals:
 
     def sums(lines: Floats) -> Floats:
         totals = [np.bincount(cells, line * weights, n_cells) for line in lines]
-        return np.array(totals).reshape(len(lines), n_cells).T
+        return np.array(totals, float).reshape(len(lines), n_cells).T
 
     return CellTotals(
         np.bincount(cells, weights > 0, n_cells),
@@ -68,7 +68,7 @@ def training_weights(rows: Rows, round: Round) -> Floats:
 
 
 def column_sums(rows: Rows, origin: Origin) -> tuple[Floats, Floats, Floats]:
-    """By model: weighted sums of z = x - centre and of z^2, and the weight of each column's gaps."""
+    """By model: weighted sums of z = x - centre, of z^2, and of each column's gaps."""
     X, round = rows.X, origin.round
     if matrix.is_sparse(X):
         weights, Z = training_weights(rows, round).T, matrix.shifted(X, origin.centre).T

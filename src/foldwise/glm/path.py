@@ -10,6 +10,9 @@ import numpy as np
 from foldwise.arrays import Floats, Ints
 
 
+MAX_VALUES = 2**28
+
+
 @dataclass(frozen=True)
 class Path:
     """Coefficients in original units. `values` is (penalties, outputs, columns ever used).
@@ -33,11 +36,11 @@ class Path:
 
     @cached_property
     def n_predictors(self) -> Ints:
-        return self.values.any(axis=1).sum(axis=1)  # type: ignore[no-any-return]
+        return self.values.any(axis=1).sum(axis=1)
 
     def to_dict(self) -> dict[str, Any]:
         """For each penalty, the columns in use and their coefficients by output."""
-        used = self.values.any(axis=1)
+        used = [values.any(axis=0) for values in self.values]
         return {
             "lambdas": self.lambdas.tolist(),
             "intercepts": self.intercepts.tolist(),
@@ -68,6 +71,8 @@ class Path:
             raise ValueError("the parts of a path differ in length")
         if len(columns) and not 0 <= columns[0] <= columns[-1] < n_columns:
             raise ValueError("a path names a column that the model lacks")
+        if intercepts.size * len(columns) > MAX_VALUES:
+            raise ValueError("a path is larger than any that can be fitted")
         values = np.zeros((*intercepts.shape, len(columns)))
         for line, own, coefficients in zip(values, used, saved["coefficients"], strict=True):
             line[:, np.searchsorted(columns, own)] = np.array(coefficients, float).reshape(

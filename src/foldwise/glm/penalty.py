@@ -99,10 +99,10 @@ class ColumnPenalty:
             groups = self.groups[columns]
             for line in squares.reshape(-1, len(groups)):
                 line[:] = np.bincount(groups, line)[groups]
-        return np.sqrt(squares.max(axis=-2))  # type: ignore[no-any-return]
+        return np.sqrt(squares.max(axis=-2))
 
     def lambda_max(self, gradient: Floats, grouped_outputs: bool) -> float:
-        """The least penalty that holds every penalised column at zero, as glmnet has it for ridge."""
+        """The least penalty that holds every penalised column at zero; for ridge, glmnet's."""
         penalised = self.norm_weight > 0
         ratios = self.pull(gradient, grouped_outputs)[penalised] / self.norm_weight[penalised]
         return float(ratios.max(initial=0.0)) / max(self.l1_ratio, 1e-3)

@@ -8,7 +8,7 @@ from the held-out rows, imputation included, and no model needs its own copy of 
 
 import numpy as np
 
-from foldwise.arrays import Bools, Floats
+from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm.kernels.blocks import standardize_products
 from foldwise.glm.moments import CellTotals
 from foldwise.glm.problem import Problem
@@ -23,7 +23,7 @@ def _spread(mean_square: Floats, explained: Floats) -> Floats:
 
 
 def _unlike_first(spreads: Floats) -> Bools:
-    return ((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1)  # type: ignore[no-any-return]
+    return ((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1)
 
 
 class Scaling:
@@ -34,7 +34,7 @@ class Scaling:
     ) -> None:
         self.problem, self.cells = problem, cells
         train = round.train.astype(float)
-        self.count, self.weight = train @ cells.count, train @ cells.weight
+        self.count, self.weight = train @ cells.size, train @ cells.weight
         present = np.column_stack([self.weight, train @ cells.kinds]) > 0
         if not present.all():
             model, kind = np.argwhere(~present)[0]
@@ -151,7 +151,7 @@ class Scaling:
             products, n_outputs, self.shift[models], self.scale[models], damping, out[models]
         )
 
-    def limits(self, models: slice, columns: slice | Floats) -> tuple[Floats, Floats]:
+    def limits(self, models: slice, columns: slice | Ints) -> tuple[Floats, Floats]:
         """Lower and upper limits (models, outputs, columns) on the standardized coefficients."""
         penalty = self.problem.columns
         unit = self.scale[models, None, columns] * self.response_unit[models, :, None]

@@ -48,7 +48,7 @@ def score_rows(
             and not isinstance(family, Binomial | Multinomial)
         ):
             weights = np.ones(y.shape[1]) if weights is None else weights
-            return family.total_deviance(family.prepare(y, float), eta, weights) / weights.sum()  # type: ignore[no-any-return]
+            return family.total_deviance(family.prepare(y, float), eta, weights) / weights.sum()
         # Only the order matters to these, and the mean can round distinct values together.
         ranked = metric.is_built_in and metric.name in ("auc", "cindex")
         predictions = eta if ranked else family.mean(eta)

@@ -35,13 +35,13 @@ def _fingerprint(problem: Problem) -> int:
     return checksum
 
 
-def _error_rate(rows: Rows, family: Family, model: tuple[Floats, Floats, Floats]) -> float:
+def _error_rate(rows: Rows, family: Family, model: tuple[Floats, Floats, Floats | None]) -> float:
     eta = matrix.linear_predictor(rows.X, *model, rows.offset)[None]
     return float(np.nansum(score_rows(family, resolve_metric("class"), rows.y, eta, rows.weights)))
 
 
 class PathValidation:
-    """What `cross_validate_path` and `fit_path` give. It refers to the data, and does not copy them.
+    """What `cross_validate_path` and `fit_path` give. It holds the data, not a copy.
 
     `steps` are the positions, among all the penalties that the tracers solved, of those reported.
     """

@@ -13,6 +13,10 @@ from foldwise.glm.families import Family
 from foldwise.glm.rows import Rows
 
 
+# Nine places from 0 to 1 that pick out no period in the order of the rows.
+_GOLDEN_STEPS = np.arange(1, 10) * 0.6180339887 % 1
+
+
 def _row_number(row: int) -> str:
     return f"row {row} (counting from 0)"
 
@@ -108,8 +112,7 @@ def refuse_predictors(rows: Rows, labels: Labels, impute: bool) -> None:
 
 
 def _nine_of(candidates: Ints) -> Ints:
-    # Golden-ratio steps, so that no period in the rows' order is picked out.
-    return candidates[(np.arange(1, 10) * 0.6180339887 % 1 * len(candidates)).astype(int)]
+    return candidates.take((_GOLDEN_STEPS * len(candidates)).astype(int))
 
 
 def survey(rows: Rows, family: Family, labels: Labels, impute: bool) -> Survey:

@@ -79,7 +79,7 @@ class _Walk:
         for span in matrix.spans(len(lambdas), self.solver.window):
             models = self.solver.advance(lambdas[span], self._tol)
             self._hold_empty(models, lambdas[span])
-            self._tol[1:] = self.solver.problem.tol(np.count_nonzero(models.coefs[0, -1]))
+            self._tol[1:] = self.solver.problem.tol(int(np.count_nonzero(models.coefs[0, -1])))
             if not asked[span].any():
                 continue
             models, refit = models if asked[span].all() else models.at(asked[span]), None
@@ -128,7 +128,7 @@ class Tracer:
             self.weights = self.round.test @ solver.scaling.cells.weight
         return self._walk
 
-    def extend(self, lambdas: Floats, progress: Callable[[int], None] = int) -> None:
+    def extend(self, lambdas: Floats, progress: Callable[[int], None] | None = None) -> None:
         def solved(fits: Fits) -> None:
             models, refit = fits
             self.count += len(models)
@@ -146,7 +146,8 @@ class Tracer:
                     2**25 if models.held_out is None else 2**21
                 ):
                     self._score()
-            progress(len(models))
+            if progress:
+                progress(len(models))
 
         if len(lambdas):
             self.walk.advance(lambdas, solved)

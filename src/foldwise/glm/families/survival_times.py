@@ -64,11 +64,9 @@ class SurvivalTimes:
         keys, first_event = np.unique(stop_key[events], return_index=True)
         first, last = (np.searchsorted(keys, key, "right") for key in (start_key, stop_key))
         leading = events[first_event]
-        sets = RiskSets(
-            *_chains(first, last - 1, stratum[leading]),
-            event_row=events.astype(np.uint32),
-            first_event=np.append(first_event, len(events)),
-        )
+        arm_row, arm_slot, slot_time, opens_chain = _chains(first, last - 1, stratum[leading])
+        event_row, first_event = events.astype(np.uint32), np.append(first_event, len(events))
+        sets = RiskSets(arm_row, arm_slot, slot_time, opens_chain, event_row, first_event)
         return cls(event, stop[leading], stratum[leading], sets)
 
     def _slots(self) -> Floats:

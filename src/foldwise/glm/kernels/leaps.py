@@ -1,4 +1,4 @@
-"""Long moves for when sweeps crawl. Each sets `work.target`; `attempt` keeps it only if it helps."""
+"""Long moves for when sweeps crawl. Each sets `work.target`, which `attempt` then tries."""
 
 import math
 

@@ -50,7 +50,7 @@ def _newton_in_sweeps(coef: Floats, work: Work, nonzero: int, costs: tuple[float
     reading, moving = costs
     size = float(nonzero)
     entries = (size - kept) * moving + (size**2 - kept**2) / 2 * (reading + 16)
-    factoring = (size**3 - kept**3) / 6 + size**2 * (1 + work.memory[FACTOR_SIZE] - kept)
+    factoring = (size**3 - kept**3) / 6 + size**2 * (1 + float(work.memory[FACTOR_SIZE]) - kept)
     return 1.5 + (entries + factoring) / (size * (reading + moving + 64) + 1)
 
 

@@ -104,7 +104,7 @@ def _columns_partial(columns: Columns, state: Floats, j: int) -> float:
     total *= columns.scale[j]
     for k in range(n_outputs):
         total -= columns.projection[j, k] * state[n_outputs * n_rows + k]
-    return total
+    return float(total)
 
 
 def _columns_move(columns: Columns, state: Floats, j: int, step: float) -> None:

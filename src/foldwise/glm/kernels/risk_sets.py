@@ -14,7 +14,7 @@ from foldwise.jit import callee, kernel
 
 
 class RiskSets(NamedTuple):
-    """The events of time t are event_row[first_event[t]:first_event[t + 1]]. Indices are unsigned."""
+    """The events of time t are event_row[first_event[t]:first_event[t + 1]]."""
 
     arm_row: Ints
     arm_slot: Ints
@@ -60,7 +60,7 @@ def _ties(events: Ints, risk: Floats, weights: Floats) -> tuple[int, float, floa
 
 @kernel
 def lower_to_top(eta: Floats, weights: Floats, deepest: float, top: Floats, out: Floats) -> None:
-    """For each line, its largest eta among rows of some weight, and eta less that: `deepest` to 0."""
+    """Each line's largest eta among rows of some weight, and eta less that, `deepest` to 0."""
     for line in range(len(out)):
         values, present, largest = eta[line], weights[line], -1e300
         for row in range(len(values)):

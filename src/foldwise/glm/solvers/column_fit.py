@@ -29,7 +29,7 @@ class Solution:
         cls, lam: float, columns: Ints, point: Floats, n_outputs: int, converged: bool
     ) -> "Solution":
         coef = point[: n_outputs * len(columns)].reshape(n_outputs, -1)
-        used = (coef[0] if n_outputs == 1 else coef.any(axis=0)).nonzero()[0]
+        used = np.flatnonzero(coef[0] if n_outputs == 1 else coef.any(axis=0))
         return cls(
             lam, columns[used], coef.take(used, axis=1), point[coef.size :].copy(), converged
         )
@@ -145,5 +145,5 @@ class ColumnFit:
             Solution.of(lam, columns, point, problem.n_outputs, converged)
             for lam, (point, _, converged) in zip(lambdas.tolist(), solved, strict=True)
         ]
-        residuals = np.array([residuals for _, residuals, _ in solved], store.dtype)
+        residuals: Floats = np.array([residuals for _, residuals, _ in solved], store.dtype)
         return solutions, residuals.reshape(len(lambdas), problem.n_outputs, -1)

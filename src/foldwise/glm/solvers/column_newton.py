@@ -66,7 +66,7 @@ class ColumnNewton:
         self._costs = reading, reading * (1.0 if loss.family.quadratic else n_outputs + 0.5)
         self._state = matrix.aligned_zeros((n_outputs * (n_rows + 1),))
         self._work = Work(*kept, *new_scratch(size, len(self._state)))
-        self._whitening: Floats | None = None
+        self._whitening: Floats = np.empty((0, 0))
 
     def _reweight(self, eta: Floats) -> None:
         loss = self._loss
@@ -88,7 +88,7 @@ class ColumnNewton:
         loss, eta, state = self._loss, self._eta, self._state
         residuals = loss.residuals(point[eta])
         for iteration in range(MAX_NEWTON_STEPS):
-            reweight = self._whitening is None or not loss.family.quadratic
+            reweight = not (loss.family.quadratic and self._whitening.size)
             if reweight:
                 self._reweight(point[eta])
             state[: len(residuals)], target = residuals, np.empty_like(point)
@@ -107,7 +107,7 @@ class ColumnNewton:
                 fraction *= min(0.8, max(0.1, modelled / rise))
                 target = point + fraction * step
                 found = loss.residuals(target[eta])
-                rise = (found - residuals) @ step[eta]
+                rise = float((found - residuals) @ step[eta])
             point, residuals = target, found
         return point, residuals, False
 

@@ -1,7 +1,7 @@
 """Newton steps on a working set, for a loss that ties its rows together.
 
 Row weights alone model the Cox loss poorly once the risks spread out, and steps on them crawl. A
-working set is small enough to have its true Hessian formed, and is then a lockstep fit of one model.
+working set is small enough for its true Hessian, and is then a lockstep fit of one model.
 """
 
 import numpy as np
@@ -33,17 +33,17 @@ def follow_coupled(
     anchor = Points(coef, loss.residuals(coef @ lines) @ lines.T, np.ones((1, 1)))
     stacked = Terms(*terms[:3], terms.l2[None], terms.lower[None, None], terms.upper[None, None])
     steps = NewtonSteps(quadratics, anchor, lambdas, stacked, np.sqrt([tolerance]))
-    slow = np.eye(1, len(lambdas), len(lambdas) // 2)
+    slow: Floats = np.eye(1, len(lambdas), len(lambdas) // 2)
     for iteration in range(MAX_NEWTON_STEPS):
         trial = steps.trial()
         gradient = loss.residuals(trial[0] @ lines) @ lines.T
         accepted = steps.judge(gradient[None], np.ones(len(lambdas)), iteration)
         if slow.any() and accepted[0, slow.argmax()]:
             refresh(trial[0, slow.argmax()])
-        slow = steps.step_from(accepted)
+        slow = steps.step_from(accepted, iteration)
         if not steps.open.any():
             break
     coefs = steps.solutions().coef[0]
     eta = coefs @ lines
     points = np.column_stack([coefs, np.zeros(len(coefs)), eta])
-    return list(zip(points, loss.residuals(eta), ~(steps.open | steps.failed)[0], strict=True))
+    return list(zip(points, loss.residuals(eta), steps.converged(), strict=True))

@@ -113,18 +113,23 @@ class GramSolver(Solver):
         terms, ratios = self._terms.within(supports), onward(*self._lambdas, lambdas)
         points, failed = self._quadratics.follow(self._trail, terms, lambdas, ratios, tol)
         self._trail = Points(*(part[:, -2:].copy() for part in points))
-        self._lambdas = (*self._lambdas, *lambdas[-2:])[-2:]
+        self._lambdas = (self._lambdas[1] if len(lambdas) == 1 else lambdas[-2]), lambdas[-1]
         p, shared = self.problem.n_columns, self.scaling.to_shared(points.coef[:, 2:, None])
         columns = np.arange(p)
         coefs = self._in_original_units(columns, shared[..., :p], shared[..., p])
-        return Models(columns, *coefs, np.maximum(points.deviance[0, 2:], 0), ~failed.any(axis=0))
+        return Models(
+            columns,
+            *coefs,
+            np.maximum(points.deviance[0, 2:], 0),
+            np.logical_not(failed.any(axis=0)),
+        )
 
     def gradient(self) -> Floats:
         return self._trail.gradient[0, -1:, :-1]
 
     def squared_errors(self, models: Models) -> Floats | None:
         problem, round, width = self.problem, self.round, self._cells.shape[1]
-        rows_are_cheaper = width > max(128, (round.test @ self.scaling.cells.count).mean())
+        rows_are_cheaper = width > max(128, (round.test @ self.scaling.cells.size).mean())
         if rows_are_cheaper and problem.shards.in_memory:
             return None
         p, slopes = problem.n_columns, models.coefs[1:, :, 0]
@@ -137,4 +142,4 @@ class GramSolver(Solver):
             slopes[..., problem.missing] * self.scaling.mean[1:, None, problem.missing]
         )
         held_out = (round.test @ self._cells.reshape(round.n_cells, -1)).reshape(-1, width, width)
-        return np.maximum(np.vecdot(shared @ held_out, shared), 0)  # type: ignore[no-any-return]
+        return np.maximum(np.vecdot(shared @ held_out, shared), 0)

@@ -8,8 +8,9 @@ from foldwise.glm.kernels.subproblem import Terms
 from foldwise.glm.solvers.base import LEAST_DEVIANCE, allowance
 from foldwise.glm.solvers.quadratics import Quadratics
 
-# A step that is more than this share of the one before calls for a better Hessian.
-_SLOW = 0.35
+# A step that is more than this share of the one before calls for a better Hessian. After a few
+# steps, so does half that share.
+_SLOW, _PATIENCE = 0.5, 4
 
 
 class NewtonSteps:
@@ -29,18 +30,18 @@ class NewtonSteps:
     ) -> None:
         self._quadratics, self._lambdas, self._tol = quadratics, lambdas, tol
         self._terms = terms
-        path, self.failed = quadratics.follow(anchor, self._terms, lambdas, 0 * lambdas, tol)
+        path, self._failed = quadratics.follow(anchor, self._terms, lambdas, 0 * lambdas, tol)
         self._goal = Points(*(part[:, 2:].copy() for part in path))
         self._base = Points(*(part.repeat(len(lambdas), axis=1) for part in anchor))
         self._start_deviance = quadratics.least_deviance[:, None] / LEAST_DEVIANCE
-        self._fraction = np.ones(self.failed.shape)
+        self._fraction = np.ones(self._failed.shape)
         self._size = self._squared_steps()
-        self.open = np.ones(self.failed.shape, bool)
+        self.open = np.ones(self._failed.shape, bool)
 
     def _squared_steps(self) -> Floats:
         """In the Hessian norm: the modelled rise in slope along each step."""
         goal, base = self._goal, self._base
-        return np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient))  # type: ignore[no-any-return]
+        return np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient))
 
     def _tolerance(self) -> Floats:
         deviance = np.maximum(self._base.deviance, self._quadratics.least_deviance[:, None])
@@ -54,7 +55,7 @@ class NewtonSteps:
         return self._trial
 
     def judge(self, gradient: Floats, deviance: Floats, iteration: int) -> Bools:
-        """Move to the trials that went downhill, and shorten the other steps. Returns the former."""
+        """Move to the trials that went downhill, and return them. Shorten the other steps."""
         base = self._base
         with np.errstate(all="ignore"):
             rise = np.vecdot(gradient - base.gradient, self._goal.coef - base.coef)
@@ -73,13 +74,13 @@ class NewtonSteps:
         base.deviance[0, known] = deviance[known]
         return accepted
 
-    def step_from(self, accepted: Bools) -> Floats:
-        """Set new goals, and close the points that they finish. Returns the steps of slow points."""
+    def step_from(self, accepted: Bools, iteration: int) -> Floats:
+        """Set new goals, and close the points they finish. Returns the steps of slow points."""
         for goal, base in zip(self._goal, self._base, strict=True):
             goal[accepted] = base[accepted]
         pending = accepted.copy()
         self._quadratics.solve(self._goal, self._terms, self._lambdas, pending, self._tol / 2)
-        self.failed[accepted] = pending[accepted]
+        self._failed[accepted] = pending[accepted]
         previous, self._size = self._size, self._squared_steps()
         # If each step is `rate` times the last, rate / (1 - rate) of this one is still to come.
         # Steps no longer than the tolerance are mostly the slack of the inner solver.
@@ -87,8 +88,16 @@ class NewtonSteps:
         rate = np.sqrt(self._size) / np.sqrt(previous + 4 * tolerance)
         rate = np.clip(np.fmax(rate, self._mismatch), 0.15, 0.9)
         self.open &= ~(accepted & (self._size * (rate / (1 - rate)) ** 2 <= tolerance))
-        slow = self.open & (rate > _SLOW) & (self._size > tolerance)
+        slow = (
+            self.open
+            & (rate > (_SLOW if iteration < _PATIENCE else _SLOW / 2))
+            & (self._size > tolerance)
+        )
         return np.where(slow, self._size, 0.0)
+
+    def converged(self) -> Bools:
+        """By penalty, for all the models."""
+        return np.asarray(~(self.open | self._failed).any(axis=0))
 
     def solutions(self) -> Points:
         goal, base = self._goal, self._base

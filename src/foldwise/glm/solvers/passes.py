@@ -47,9 +47,11 @@ class WorkingRows:
             write_design(rows.X, order, origin, self._design)
         y, offset = origin.response(rows)
         self._y = self.family.prepare(y.take(order, axis=1), dtype)
-        self._offset = None if offset is None else offset.take(order, axis=1).astype(dtype)
+        self._offset: Floats | None = (
+            None if offset is None else offset.take(order, axis=1).astype(dtype)
+        )
         shares = origin.round.train / training_weight[:, None]
-        self._weights = np.empty((len(shares), len(rows)), dtype)
+        self._weights: Floats = np.empty((len(shares), len(rows)), dtype)
         weights = None if rows.weights is None else rows.weights[order]
         for share, span in zip(shares.T[:, :, None], self.cells, strict=True):
             self._weights[:, span] = share if weights is None else share * weights[span]
@@ -72,21 +74,22 @@ class WorkingRows:
             if scored > 0
             else np.zeros(0)
         )
-        residuals = self.family.residuals(y, eta, weights).astype(self.dtype, copy=False)
+        residuals: Floats = self.family.residuals(y, eta, weights).astype(self.dtype, copy=False)
         return residuals.reshape(-1, len(design)) @ design, deviance
 
     def _hessian(self, rows: slice, coefs: Floats, models: Ints, out: Floats) -> None:
         height = rows.stop - rows.start
         step = max(_CHUNK_VALUES // coefs.size, 4 * coefs.size) if self.family.separable else height
         for span in matrix.spans(height, step):
-            design, *point = self._at(
+            design, y, eta, weights = self._at(
                 slice(rows.start + span.start, rows.start + span.stop), coefs, models
             )
-            out += self.family.hessian(*point, design)
+            out += self.family.hessian(y, eta, weights, design)
 
     def evaluate(self, request: Request) -> tuple[Floats, Floats, Floats]:
         """The gradients, the deviances and the Hessians that `request` asks for."""
-        coefs, models = request.coefs.astype(self.dtype), request.models
+        coefs: Floats = request.coefs.astype(self.dtype)
+        models = request.models
         n_points, n_outputs, width = coefs.shape
         everything = slice(0, self._weights.shape[1])
         # The tasks, and so the order of the sums, do not depend on the number of threads.

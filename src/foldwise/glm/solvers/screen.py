@@ -64,7 +64,7 @@ class Screen:
             penalty.pull(end.gradient, self._grouped) / float(lam)
             for end, lam in ((before, top), (last, last.lam))
         ]
-        return np.maximum(*ends) > penalty.l1 - slack  # type: ignore[no-any-return]
+        return np.maximum(*ends) > penalty.l1 - slack
 
     def review(self, store: ColumnStore, wanted: Bools, lambdas: Floats, residuals: Floats) -> int:
         """How many of these solutions stand. Columns that a later one missed join `wanted`."""

@@ -64,7 +64,9 @@ class WorkingSetSolver(Solver):
             return
         with np.errstate(all="ignore"):
             flat = [fit.loss.residuals(fit.trail[-1].eta) for fit in self._fits]
-        residuals = np.array(flat, self._store.dtype).reshape(len(flat), self.problem.n_outputs, -1)
+        residuals: Floats = np.array(flat, self._store.dtype).reshape(
+            len(flat), self.problem.n_outputs, -1
+        )
         self._screens = [
             Screen(self.scaling, model, self._fits[model].loss.weights, start)
             for model, start in enumerate(self._checkpoints(np.inf, residuals))
@@ -149,6 +151,6 @@ class WorkingSetSolver(Solver):
             columns,
             *self._in_original_units(columns, coefs, intercepts),
             np.array([self._fits[0].loss.deviance(solution.eta) for solution in paths[0]]),
-            np.array([[solution.converged for solution in path] for path in paths]).all(axis=0),
+            np.array([all(each.converged for each in step) for step in zip(*paths, strict=True)]),
             held_out or None,
         )
