@@ -1,6 +1,8 @@
 """Times the any-model functions, metrics and splitters beside scikit-learn.
 
-python -m benchmarks.schemes [models] [loo] [metrics] [splitters] [coverage]
+python -m benchmarks.schemes [models] [loo] [metrics] [splitters] [coverage] [--one-core]
+
+`--one-core` keeps to one thread and counts processor time, which other load disturbs far less.
 """
 
 import sys
@@ -16,11 +18,14 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import foldwise as fw
 from foldwise.metrics import METRICS
 
 SCORING = "neg_mean_squared_error"
+ONE_CORE = "--one-core" in sys.argv
+CLOCK = time.process_time if ONE_CORE else time.perf_counter
 Job = Callable[[], object]
 
 
@@ -29,9 +34,9 @@ def race(name: str, ours: Job, theirs: Job, rounds: int) -> str:
     best = [np.inf, np.inf]
     for _ in range(rounds):
         for side, job in enumerate((ours, theirs)):
-            started = time.perf_counter()
+            started = CLOCK()
             job()
-            best[side] = min(best[side], time.perf_counter() - started)
+            best[side] = min(best[side], CLOCK() - started)
     return f"| {name} | {best[0]:.3g} s | {best[1]:.3g} s | {best[1] / best[0]:.2f}x |"
 
 
@@ -54,7 +59,7 @@ def models() -> Iterator[str]:
         ("Forest, 2,000 x 10", RandomForestRegressor(20, random_state=0), regression(2000, 10), 3),
     ]
     for name, model, data, rounds in cases:
-        for n_jobs in (1, 2):
+        for n_jobs in (1,) if ONE_CORE else (1, 2):
             ours = partial(
                 fw.cross_validate, model, *data, folds=folds, n_jobs=n_jobs, progress=False
             )
@@ -106,7 +111,7 @@ def splitters() -> Iterator[str]:
         (fw.GroupKFold(10), sk.GroupKFold(10), groups),
     ]:
         name = f"{type(ours).__name__}, 10 million rows"
-        yield race(name, partial(walk, ours, given), partial(walk, theirs, given), 1)
+        yield race(name, partial(walk, ours, given), partial(walk, theirs, given), 3)
 
 
 def coverage() -> Iterator[str]:
@@ -130,6 +135,7 @@ def coverage() -> Iterator[str]:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (models, loo, metrics, splitters, coverage)}
     print("| Job | foldwise | scikit-learn | Ratio |\n|---|---|---|---|")
-    for asked in sys.argv[1:] or parts:
+    threadpool_limits(1 if ONE_CORE else None)
+    for asked in [word for word in sys.argv[1:] if word != "--one-core"] or parts:
         for line in parts[asked]():
             print(line, flush=True)

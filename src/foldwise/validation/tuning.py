@@ -128,10 +128,8 @@ class Tuning(Displayed):
         curve = self.curve
         shown: list[Block] = [Paragraph(f"Tuned by {setting(self.results[0].experiment)}.")]
         if len(self.results) <= _LONGEST_TABLE:
-            rows = [
-                (show(value), mean, result.se if np.isfinite(mean) else None, result.train_mean)
-                for value, mean, result in zip(curve.values, curve.mean, self.results, strict=True)
-            ]
+            se = np.full(len(self.results), np.nan) if curve.se is None else curve.se
+            rows = list(zip(map(show, curve.values), curve.mean, se, self.train_mean, strict=True))
             shown.append(Table([curve.axis.name, "held out", "SE", "training"], rows))
         return [*shown, *curve.blocks(), *curve.read().blocks()]
 
