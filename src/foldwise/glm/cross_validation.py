@@ -129,9 +129,9 @@ def _pooled(problem: Problem, metric: Metric, squared_errors: Floats, weights: F
     """RMSE or R-squared of all the held-out rows together, from each one's squared error."""
     mse = np.nansum(squared_errors * weights[:, None], axis=1) / weights.sum()
     if metric.name == "rmse":
-        return np.sqrt(mse)
+        return np.asarray(np.sqrt(mse))
     rows = problem.rows
-    return 1 - mse / np.cov(rows.y[0], aweights=rows.weights, bias=True)
+    return np.asarray(1 - mse / np.cov(rows.y[0], aweights=rows.weights, bias=True))
 
 
 def _check_scorable(problem: Problem, plan: FoldPlan, metric: Metric, usable: int) -> None:

@@ -49,7 +49,7 @@ def size_in_bytes(X: Matrix) -> int:
 
 def dense(X: Matrix) -> Floats:
     """A small block as an array."""
-    return X.toarray() if is_sparse(X) else X
+    return np.asarray(X.toarray() if is_sparse(X) else X)
 
 
 def typical(sample: Floats) -> Floats:
@@ -100,7 +100,7 @@ def predictors(X: Matrix, intercepts: Floats, coefs: Floats, fill: Floats | None
     lines = coefs.reshape(intercepts.size, X.shape[1])
     eta = np.ascontiguousarray((X @ lines.T).T) if is_sparse(X) else lines @ X.T
     eta += intercepts.reshape(-1, 1)
-    return eta.reshape(*intercepts.shape, X.shape[0])
+    return np.asarray(eta.reshape(*intercepts.shape, X.shape[0]))
 
 
 def linear_predictor(

@@ -36,7 +36,7 @@ class Path:
 
     @cached_property
     def n_predictors(self) -> Ints:
-        return self.values.any(axis=1).sum(axis=1)
+        return np.asarray(self.values.any(axis=1).sum(axis=1))
 
     def to_dict(self) -> dict[str, Any]:
         """For each penalty, the columns in use and their coefficients by output."""

@@ -99,7 +99,7 @@ class ColumnPenalty:
             groups = self.groups[columns]
             for line in squares.reshape(-1, len(groups)):
                 line[:] = np.bincount(groups, line)[groups]
-        return np.sqrt(squares.max(axis=-2))
+        return np.asarray(np.sqrt(squares.max(axis=-2)))
 
     def lambda_max(self, gradient: Floats, grouped_outputs: bool) -> float:
         """The least penalty that holds every penalised column at zero; for ridge, glmnet's."""

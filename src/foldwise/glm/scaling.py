@@ -23,7 +23,7 @@ def _spread(mean_square: Floats, explained: Floats) -> Floats:
 
 
 def _unlike_first(spreads: Floats) -> Bools:
-    return ((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1)
+    return np.asarray(((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1))
 
 
 class Scaling:

@@ -1,11 +1,12 @@
 """Held-out scores of a round's models."""
 
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.errors import InputError
 from foldwise.glm import matrix
 from foldwise.glm.families import Binomial, Family, Multinomial
@@ -48,7 +49,9 @@ def score_rows(
             and not isinstance(family, Binomial | Multinomial)
         ):
             weights = np.ones(y.shape[1]) if weights is None else weights
-            return family.total_deviance(family.prepare(y, float), eta, weights) / weights.sum()
+            return np.asarray(
+                family.total_deviance(family.prepare(y, float), eta, weights) / weights.sum()
+            )
         # Only the order matters to these, and the mean can round distinct values together.
         ranked = metric.is_built_in and metric.name in ("auc", "cindex")
         predictions = eta if ranked else family.mean(eta)
@@ -58,60 +61,76 @@ def score_rows(
         )
 
 
-def _weighted_scores(
-    rows: Rows, origin: Origin, metric: Metric, models: Models, fills: Floats | None
-) -> Floats:
+class _ShardScores:
     """Each split's scores on one shard, times the held-out weight there."""
-    family, round = origin.family, origin.round
-    cells = round.cells(rows)
-    columns = None if len(models.columns) == rows.X.shape[1] else models.columns
-    all_weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    by_difference = metric.is_built_in and metric.name == "deviance" and not family.separable
-    times = family.prepare(rows.y, float) if by_difference else None
 
-    def score(split: int) -> Floats:
-        tested = round.test[split][cells]
-        test = np.flatnonzero(tested)
-        weight = all_weights[test].sum()
-        if weight == 0:
-            return np.zeros(len(models))
-        scored = slice(None) if by_difference else test
+    def __init__(self, rows: Rows, origin: Origin, models: Models, fills: Floats | None) -> None:
+        self._rows, self._origin, self._models, self._fills = rows, origin, models, fills
+        self._cells = origin.round.cells(rows)
+        self._weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+
+    def _predictors(self, split: int, scored: Ints | None) -> Iterator[Floats]:
+        """eta on the `scored` rows (None for all), for a few penalties at a time."""
+        rows, models, model = self._rows, self._models, split + 1
+        which = slice(None) if scored is None else scored
+        height = len(rows) if scored is None else len(scored)
         if models.held_out is None:
-            X = matrix.take(rows.X, None if by_difference else test, columns)
-            if fills is not None:
-                X = np.where(np.isnan(X), fills[split + 1, models.columns], X)
-        y, weights = rows.y[:, test], None if rows.weights is None else rows.weights[test]
-        scores = np.empty(len(models))
-        height = len(rows) if by_difference else len(test)
+            every_column = len(models.columns) == rows.X.shape[1]
+            X = matrix.take(rows.X, scored, None if every_column else models.columns)
+            if self._fills is not None:
+                X = np.where(np.isnan(X), self._fills[model, models.columns], X)
+        offset = None if rows.offset is None else rows.offset[:, which]
         for steps in matrix.spans(
-            len(models), max(_CHUNK_VALUES // (height * models.coefs.shape[2]), 4)
+            len(models), max(_CHUNK_VALUES // (height * models.coefs.shape[2]), 8)
         ):
             if models.held_out is None:
                 eta = matrix.predictors(
-                    X, models.intercepts[split + 1, steps], models.coefs[split + 1, steps]
+                    X, models.intercepts[model, steps], models.coefs[model, steps]
                 )
             else:
-                eta = models.held_out[split][steps][
-                    ..., slice(None) if family.separable else scored
-                ]
-            if rows.offset is not None:
-                eta = eta + rows.offset[:, scored]
-            if by_difference:
-                # Small held-out risk sets are unstable, so a fold is scored by what it adds to the
-                # deviance of the training rows (Verweij and van Houwelingen).
-                trained = round.train[split + 1][cells]
-                with np.errstate(all="ignore"):
-                    both, train = (
-                        family.total_deviance(times, eta, all_weights * among)
-                        for among in (trained | tested, trained)
-                    )
-                scores[steps] = both - train
-            else:
-                scores[steps] = weight * score_rows(family, metric, y, eta, weights)
-        return scores
+                eta = models.held_out[split][steps]
+                eta = eta if eta.shape[-1] == height else eta[..., which]
+            yield eta if offset is None else eta + offset
 
-    large = len(rows) * len(models) > 2**16 and metric.is_built_in
-    return np.array(thread_map(score, range(len(round.splits)), origin.workers if large else 1))
+    def by_metric(self, metric: Metric, split: int) -> Floats:
+        test = np.flatnonzero(self._origin.round.test[split][self._cells])
+        weight, family = self._weights[test].sum(), self._origin.family
+        if weight == 0:
+            return np.zeros(len(self._models))
+        y, weights = (
+            self._rows.y[:, test],
+            None if self._rows.weights is None else self._weights[test],
+        )
+        scores = [
+            score_rows(family, metric, y, eta, weights) for eta in self._predictors(split, test)
+        ]
+        return np.concatenate(scores) * float(weight)
+
+    def by_added_deviance(self, prepared: Any, split: int) -> Floats:
+        """What a fold adds to the deviance of the training rows (Verweij and van Houwelingen).
+
+        The risk sets within a fold alone are too small to give a stable Cox deviance.
+        """
+        round, deviance = self._origin.round, self._origin.family.total_deviance
+        train, test = round.train[split + 1], round.test[split]
+        both, alone = (self._weights * cells[self._cells] for cells in (train | test, train))
+        with np.errstate(all="ignore"):
+            etas = self._predictors(split, None)
+            return np.concatenate(
+                [deviance(prepared, eta, both) - deviance(prepared, eta, alone) for eta in etas]
+            )
+
+
+def _weighted_scores(
+    rows: Rows, origin: Origin, metric: Metric, models: Models, fills: Floats | None
+) -> Floats:
+    scores = _ShardScores(rows, origin, models, fills)
+    score = partial(scores.by_metric, metric)
+    if metric.is_built_in and metric.name == "deviance" and not origin.family.separable:
+        score = partial(scores.by_added_deviance, origin.family.prepare(rows.y, float))
+    # A user's own metric need not be safe to call from two threads.
+    workers = origin.workers if metric.is_built_in and len(rows) * len(models) > 2**16 else 1
+    return np.array(thread_map(score, range(len(origin.round.splits)), workers))
 
 
 def _response_sums(rows: Rows, origin: Origin) -> Floats:
@@ -130,17 +149,11 @@ class Scorer:
         self._name = metric.name if metric.is_built_in else None
         self.weights: Floats = solver.round.test @ solver.scaling.cells.weight
 
+    @cached_property
     def _variances(self) -> Floats:
         """Of y within each held-out set; NaN where it is constant."""
-        solver, cells = self._solver, self._solver.scaling.cells
-        if (
-            solver.problem.family.quadratic
-            and solver.problem.intercept
-            and not solver.problem.has_offset
-        ):
-            sums = np.array([cells.response[:, 0], cells.response_square[:, 0]])
-        else:
-            sums = solver.problem.shards.total(partial(_response_sums, origin=solver.origin))
+        solver = self._solver
+        sums = solver.problem.shards.total(partial(_response_sums, origin=solver.origin))
         mean, square = sums @ solver.round.test.T / self.weights
         return np.where(square - mean**2 > 1e-13 * square, square - mean**2, np.nan)
 
@@ -165,5 +178,5 @@ class Scorer:
         with np.errstate(invalid="ignore", divide="ignore"):
             scores = np.where(self.weights[:, None] > 0, sums / self.weights[:, None], np.nan)
             if self._name == "r2":
-                return 1 - scores / self._variances()[:, None]
+                return 1 - scores / self._variances[:, None]
             return np.sqrt(scores) if self._name == "rmse" else scores

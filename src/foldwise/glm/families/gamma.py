@@ -17,7 +17,7 @@ class Gamma(LogLinkFamily):
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         log_ratio = np.log(y) - eta
-        return 2 * (np.exp(log_ratio) - 1 - log_ratio)
+        return np.asarray(2 * (np.exp(log_ratio) - 1 - log_ratio))
 
     def gradient(self, y: Floats, eta: Floats) -> Floats:
         return 1 - y / np.exp(eta)

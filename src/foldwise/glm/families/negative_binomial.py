@@ -38,4 +38,4 @@ class NegativeBinomial(LogLinkFamily):
 
     def curvature(self, y: Floats, eta: Floats) -> Floats:
         mean = np.exp(eta)
-        return mean * (1 + y / self.theta) / (1 + mean / self.theta) ** 2
+        return np.asarray(mean * (1 + y / self.theta) / (1 + mean / self.theta) ** 2)

@@ -38,16 +38,18 @@ class Tweedie(LogLinkFamily):
         log_y = log_or_zero(y)
         log_ratio = eta - log_y
         positive = np.exp(high * log_y) * (_box_cox(log_ratio, high) - _box_cox(log_ratio, low))
-        return 2 * (np.where(y > 0, positive, np.exp(high * eta) / high) if high > 0 else positive)
+        return np.asarray(
+            2 * (np.where(y > 0, positive, np.exp(high * eta) / high) if high > 0 else positive)
+        )
 
     def gradient(self, y: Floats, eta: Floats) -> Floats:
-        return np.exp((2 - self.power) * eta) - y * np.exp((1 - self.power) * eta)
+        return np.asarray(np.exp((2 - self.power) * eta) - y * np.exp((1 - self.power) * eta))
 
     def curvature(self, y: Floats, eta: Floats) -> Floats:
         expected = np.exp((2 - self.power) * eta)
         observed = expected - (self.power - 1) * self.gradient(y, eta)
         # Past a power of 2 the loss is not convex where y is far below its mean.
-        return observed if self.power <= 2 else np.maximum(observed, expected / 10)
+        return np.asarray(observed if self.power <= 2 else np.maximum(observed, expected / 10))
 
     def accepts(self, y: Floats) -> Bools:
         return y >= 0 if self.power < 2 else y > 0

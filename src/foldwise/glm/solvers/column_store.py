@@ -87,4 +87,4 @@ class ColumnStore:
         if len(self._missing):
             fills = (means + self._uncentring)[:, None, self._missing]
             by_model[..., self._missing] += fills * (residuals @ self._gaps.T)
-        return by_model
+        return np.asarray(by_model)

@@ -142,4 +142,4 @@ class GramSolver(Solver):
             slopes[..., problem.missing] * self.scaling.mean[1:, None, problem.missing]
         )
         held_out = (round.test @ self._cells.reshape(round.n_cells, -1)).reshape(-1, width, width)
-        return np.maximum(np.vecdot(shared @ held_out, shared), 0)
+        return np.asarray(np.maximum(np.vecdot(shared @ held_out, shared), 0))

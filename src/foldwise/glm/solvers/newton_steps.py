@@ -41,7 +41,7 @@ class NewtonSteps:
     def _squared_steps(self) -> Floats:
         """In the Hessian norm: the modelled rise in slope along each step."""
         goal, base = self._goal, self._base
-        return np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient))
+        return np.asarray(np.abs(np.vecdot(goal.coef - base.coef, goal.gradient - base.gradient)))
 
     def _tolerance(self) -> Floats:
         deviance = np.maximum(self._base.deviance, self._quadratics.least_deviance[:, None])

@@ -39,7 +39,7 @@ class Screen:
         fall = 1 - least / (min(last.lam, lambdas[0] / 0.95) or 1.0)
         threshold = self._penalty.l1 * (least * (1 - _MARGIN * min(fall, 0.3)))
         usable = self._scaling.scale[self._model] > 0
-        return usable & (self._penalty.pull(gradient, self._grouped) >= threshold)
+        return np.asarray(usable & (self._penalty.pull(gradient, self._grouped) >= threshold))
 
     def record(self, checkpoint: Checkpoint) -> None:
         self.before, self.last = self.last, checkpoint
@@ -64,7 +64,7 @@ class Screen:
             penalty.pull(end.gradient, self._grouped) / float(lam)
             for end, lam in ((before, top), (last, last.lam))
         ]
-        return np.maximum(*ends) > penalty.l1 - slack
+        return np.asarray(np.maximum(*ends) > penalty.l1 - slack)
 
     def review(self, store: ColumnStore, wanted: Bools, lambdas: Floats, residuals: Floats) -> int:
         """How many of these solutions stand. Columns that a later one missed join `wanted`."""
