@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import ticker
+from matplotlib.transforms import ScaledTranslation
 
 from foldwise.arrays import Bools, Floats
 from foldwise.curve import Curve
@@ -76,8 +77,23 @@ def draw_points(
 
 
 def draw_legend(ax: "Axes") -> None:
-    """The legend, wherever it hides least, but below the names of the regions."""
-    ax.legend(loc="best", bbox_to_anchor=(0, 0, 1, 0.93), fontsize=8.5, framealpha=0.9)
+    """The legend: below the axes if the layout can make room, else wherever it hides least."""
+    figure = ax.figure.figure  # The whole figure, even if the axes are in a subfigure.
+    slanted = any(label.get_rotation() for label in ax.get_xticklabels())
+    if figure.get_layout_engine() is None or slanted:
+        ax.legend(loc="best", bbox_to_anchor=(0, 0, 1, 0.93), fontsize=8.5, framealpha=0.9)
+        return
+    below = ax.transAxes + ScaledTranslation(0, -0.47, figure.dpi_scale_trans)
+    entries = len(ax.get_legend_handles_labels()[1])
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=entries if entries <= 4 else 3,
+        columnspacing=1.2,
+        fontsize=8.5,
+        frameon=False,
+    )
 
 
 def _draw_folds(ax: "Axes", curve: Curve, x: Floats) -> None:
