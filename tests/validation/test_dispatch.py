@@ -40,13 +40,13 @@ def test_quick_work_stays_here_and_long_work_moves_to_workers(monkeypatch):
 
 
 def test_a_dask_cluster_gives_the_same_results_and_gets_the_data_once(monkeypatch):
-    expected, sent = everything(n_jobs=1), []
+    expected, sent, get_state = everything(n_jobs=1), [], Experiment.__getstate__
 
     def counted(experiment):
         sent.append(experiment)
-        return vars(experiment)
+        return get_state(experiment)
 
-    monkeypatch.setattr(Experiment, "__getstate__", counted, raising=False)
+    monkeypatch.setattr(Experiment, "__getstate__", counted)
     local = {"host": "127.0.0.1", "dashboard_address": None}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (

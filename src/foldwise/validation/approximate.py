@@ -4,6 +4,7 @@ It is exact for squared error while no coefficient changes sign, with the column
 penalty on the summed loss held fixed.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -93,16 +94,8 @@ class ApproximateValidation(PathValidation):
         if len({*rows, *self._refits}) <= MOST_REFITS:
             for row in sorted({*rows} - {*self._refits}):
                 weights = np.where(np.arange(len(near.weights)) == row, 0.0, near.weights)
-                without = Problem(
-                    replace(problem.rows, weights=weights),
-                    problem.family,
-                    replace(problem.penalty, max_predictors=None),
-                    problem.intercept,
-                    problem.tol,
-                    problem.impute,
-                    problem.labels,
-                )
-                self._refits[row] = fit_path(without, self.lambdas)
+                with suppress(InputError):  # Too few of its class would be left to fit.
+                    self._refits[row] = fit_path(_reweighted(problem, weights), self.lambdas)
         return {row: self._refits.get(row) for row in rows}
 
     def findings(self) -> list[Finding]:
@@ -114,6 +107,18 @@ class ApproximateValidation(PathValidation):
             "there, so they have no score. To score them, use folds=10 or folds='loo'."
         )
         return [*super().findings(), Finding("high_leverage", message)]
+
+
+def _reweighted(problem: Problem, weights: Floats) -> Problem:
+    return Problem(
+        replace(problem.rows, weights=weights),
+        problem.family,
+        replace(problem.penalty, max_predictors=None),
+        problem.intercept,
+        problem.tol(),
+        problem.impute,
+        problem.labels,
+    )
 
 
 def _row_scores(problem: Problem, metric: Metric, eta: Floats) -> Floats:

@@ -110,6 +110,10 @@ class Experiment:
         """joblib sends an argument to a Dask cluster once only if it is over 1,000 bytes."""
         return 1024 + self.sample.y.nbytes
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers have no use for the long list of held-out rows."""
+        return {name: value for name, value in vars(self).items() if name != "held_out"}
+
     @cached_property
     def outputs(self) -> list[list[Output]]:
         """What each metric needs, for each candidate."""
