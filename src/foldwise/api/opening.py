@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.api.dataset import DataOptions, Dataset, read_dataset
 from foldwise.errors import InputError
 from foldwise.glm.families import resolve_family
-from foldwise.streaming.detection import is_streamed
+from foldwise.streaming.detection import computed, is_streamed
 
 
 def open_dataset(
@@ -19,7 +19,7 @@ def open_dataset(
 ) -> Dataset:
     """`folding` is (folds, seed, repeats), which streamed rows must know before they are read."""
     if y is None or not is_streamed(X):
-        return read_dataset(X, y, options)
+        return read_dataset(X, computed(y), options)
     if options.family is not None and not resolve_family(options.family).separable:
         if isinstance(X, np.ndarray):
             return read_dataset(X, y, options)

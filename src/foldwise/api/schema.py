@@ -19,6 +19,7 @@ from foldwise.api.samples import (
 from foldwise.arrays import Array, Ints, Matrix
 from foldwise.display import count, listing
 from foldwise.errors import InputError, warn
+from foldwise.streaming.detection import computed
 
 if TYPE_CHECKING:
     from foldwise.tables import Encoding, Table
@@ -47,6 +48,7 @@ class Schema:
 
     def sample(self, X: Any, **given: Any) -> Sample:
         """New rows. Each keyword is a role; None takes it from the column that the fit used."""
+        X = computed(X)
         if not is_table(X):
             matrix = self._matrix(X)
             return Sample(matrix, self._roles(given, None, matrix.shape[0]))
@@ -56,6 +58,7 @@ class Schema:
 
     def labelled(self, X: Any, y: Any, **given: Any) -> tuple[Sample, Observed]:
         """Test rows with their response. If it is in the table, rows without one are skipped."""
+        X, y = computed(X), computed(y)
         if y is not None and not isinstance(y, str):
             sample = self.sample(X, **given)
             return sample, sample.observed(*response_columns(y, sample.X.shape[0]))

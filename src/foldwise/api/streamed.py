@@ -142,8 +142,8 @@ def _with_fold_labels(roles: dict[str, Any], folds: Any) -> dict[str, Any]:
 
 def _response(y: Any, n_rows: int) -> _Response:
     is_names = isinstance(y, list | tuple) and len(y) != n_rows and all(type(n) is str for n in y)
-    if isinstance(y, str) or is_names:
-        return _Response(y, {})
+    if isinstance(y, str | int) or is_names:
+        return _Response(y if is_names else str(y), {})
     declared = type(getattr(y, "dtype", None)).__name__.startswith(("Categorical", "Enum"))
     if is_dask_frame(y):
         columns, names = [y[name] for name in y.columns], list(map(str, y.columns))

@@ -18,6 +18,11 @@ def is_dask_frame(data: Any) -> bool:
     return is_dask(data) and hasattr(type(data), "iloc") and data.ndim == 2
 
 
+def computed(data: Any) -> Any:
+    """A Dask collection in memory. Anything else is returned as it is."""
+    return data.compute() if is_dask(data) else data
+
+
 def is_streamed(X: Any) -> bool:
     """Whether X is the path of Parquet data, a Dask collection or a large, tall memory map."""
     if isinstance(X, np.ndarray):
@@ -28,10 +33,10 @@ def is_streamed(X: Any) -> bool:
 
 def has_client() -> bool:
     """Whether this process is connected to a Dask cluster."""
-    if "distributed" not in sys.modules:
+    if (distributed := sys.modules.get("distributed")) is None:
         return False
     try:
-        sys.modules["distributed"].default_client()
+        distributed.default_client()
     except ValueError:
         return False
     return True

@@ -1,12 +1,10 @@
 """The inputs of a fit, cut at the same rows, and a pass over them: on threads here, or on Dask."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,11 +12,11 @@ import numpy as np
 from foldwise.arrays import Array
 from foldwise.errors import InputError
 from foldwise.folds.labels import one_per_row
-from foldwise.parallel import single_threaded_blas
+from foldwise.parallel import single_threaded_blas, thread_map
 from foldwise.streaming.detection import has_client, is_dask, is_dask_frame
 from foldwise.streaming.parquet import Parquet
 from foldwise.streaming.source import Sliced, Source
-from foldwise.tables.frames import _to_polars
+from foldwise.tables.frames import to_polars
 
 Result = TypeVar("Result")
 
@@ -71,21 +69,20 @@ class Pieces:
             if length
         }
         self._threads = min(threads, _MOST_THREADS)
-        self._remote = has_client() and not isinstance(source, Sliced)
-        is_lazy = not isinstance(source, Sliced | Parquet) or any(map(is_dask, vectors.values()))
-        self._on_dask = self._remote or is_lazy
+        is_lazy = not isinstance(source, Parquet) or any(map(is_dask, vectors.values()))
+        self._on_dask = not isinstance(source, Sliced) and (is_lazy or has_client())
         self._vectors = {name: self._cut(name, values) for name, values in vectors.items()}
-
-    def __len__(self) -> int:
-        return len(self._spans)
 
     def _cut(self, name: str, values: Any) -> list[Any]:
         spans = list(self._spans.values())
-        if is_dask(values):
+        if self._on_dask and is_dask(values):
             from foldwise.streaming.dask_inputs import DaskArray
 
-            is_column = values.ndim == 2 and not is_dask_frame(values) and values.shape[1] == 1
-            vector = DaskArray(values[:, 0] if is_column else values)
+            if values.ndim == 2 and values.shape[1] == 1:
+                values = values.iloc[:, 0] if is_dask_frame(values) else values[:, 0]
+            elif values.ndim == 2 and name != "offset":
+                raise InputError(f"{name} has {values.shape[1]} columns. Give one value per row.")
+            vector = DaskArray(values)
             if (length := sum(vector.lengths)) != self.n_rows:
                 raise InputError(
                     f"There are {self.n_rows} rows but {name} has {length}. Give one for each row."
@@ -96,7 +93,7 @@ class Pieces:
             array = np.broadcast_to(array, self.n_rows)
         elif not (name == "offset" and array.ndim == 2 and len(array) == self.n_rows):
             array = one_per_row(array, self.n_rows, name)
-        if not self._remote:
+        if not (self._on_dask and has_client()):
             return [array[span] for span in spans]
         import dask
 
@@ -140,38 +137,35 @@ class Pieces:
     def _tasks(self, work: Callable[[Piece], Any], columns: Sequence[str] | None) -> list[Any]:
         import dask
 
-        # As a task of its own, the work reaches each worker once and not once for each piece.
-        shared = dask.delayed(_Work)(work, self.source.place)
-        return [dask.delayed(_Work.on)(shared, *each) for each in self._arguments(columns)]
+        # Were the work a task of its own, the pieces would crowd onto the worker that held it.
+        visit = dask.delayed(partial(_visit, work, self.source.place))
+        return [visit(*arguments) for arguments in self._arguments(columns)]
 
     def _computed(self, task: Any) -> Any:
-        if isinstance(self.source, Sliced) or not has_client():
-            return task.compute(scheduler="threads", num_workers=self._threads)
-        return task.compute()
+        return task.compute() if has_client() else task.compute(num_workers=self._threads)
 
     def _on_threads(
         self, work: Callable[[Piece], Result], columns: Sequence[str] | None
     ) -> Iterator[Result]:
-        run = _Work(work, self.source.place).on
-        with ThreadPoolExecutor(self._threads) as pool:
-            under_way: deque[Future[Result]] = deque()
-            for arguments in self._arguments(columns):
-                under_way.append(pool.submit(run, *arguments))
-                if len(under_way) > self._threads:
-                    yield under_way.popleft().result()
-            yield from (future.result() for future in under_way)
+        visit = partial(_visit, work, self.source.place)
+        waiting = self._arguments(columns)
+        while batch := list(islice(waiting, 4 * self._threads)):
+            yield from thread_map(lambda arguments: visit(*arguments), batch, self._threads)
 
 
-class _Work:
-    """What is done to each piece, wherever the piece is read."""
-
-    def __init__(self, work: Callable[[Piece], Any], place: Callable[[int], str]) -> None:
-        self._work, self._place = work, place
-
-    def on(self, number: int, first_row: int, n_rows: int, X: Any, vectors: Any) -> Any:
-        X = X() if callable(X) else X
-        if X is not None and X.shape[0] != n_rows:
-            raise changed(self._place(first_row))
-        X = _to_polars(X) if hasattr(X, "iloc") and X.ndim == 2 else X
-        with single_threaded_blas():
-            return self._work(Piece(number, first_row, n_rows, X, vectors))
+def _visit(
+    work: Callable[[Piece], Result],
+    place: Callable[[int], str],
+    number: int,
+    first_row: int,
+    n_rows: int,
+    X: Any,
+    vectors: Mapping[str, Array],
+) -> Result:
+    """Read a piece and work on it, in whichever process this runs."""
+    X = X() if callable(X) else X
+    if X is not None and X.shape[0] != n_rows:
+        raise changed(place(first_row))
+    X = to_polars(X) if hasattr(X, "iloc") and X.ndim == 2 else X
+    with single_threaded_blas():
+        return work(Piece(number, first_row, n_rows, X, vectors))
