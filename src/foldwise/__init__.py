@@ -45,7 +45,14 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "api": ["cv_glm", "glm_path", "load"],
     "estimators": ["GLMClassifierCV", "GLMRegressorCV"],
-    "glm.families": ["Cox", "Family", "MultiGaussian", "Multinomial", "NegativeBinomial", "Tweedie"],
+    "glm.families": [
+        "Cox",
+        "Family",
+        "MultiGaussian",
+        "Multinomial",
+        "NegativeBinomial",
+        "Tweedie",
+    ],
     "validation.double": ["double_cv"],
     "validation.nested": ["nested_cv"],
     "validation.comparing": ["compare"],

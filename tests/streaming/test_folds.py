@@ -1,24 +1,16 @@
 import dask.array as da
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
 import foldwise as fw
+from foldwise.folds import drawing
 from foldwise.streaming import digest
-from foldwise.streaming.folds import Dealt, keys_of, shuffled
-
-
-@settings(derandomize=True, deadline=None, max_examples=50)
-@given(st.integers(1, 5000), st.lists(st.integers(0, 2**64 - 1), min_size=4, max_size=4))
-def test_the_shuffle_is_a_permutation(size, secrets):
-    places = shuffled(np.arange(size), size, np.array(secrets, np.uint64))
-    assert sorted(places) == list(range(size))
+from foldwise.streaming.folds import Dealt, keys_of
 
 
 def test_folds_are_unrelated_to_position_neighbours_and_repeats():
-    n_rows = 50_000
+    n_rows = 150_000
     first, second = Dealt(10, 2, 0, np.array([[n_rows]]))(0, np.zeros(n_rows, int), None)
     rows = np.arange(n_rows)
     for other in (rows % 16, rows // 2500, np.roll(first, 1), np.roll(first, 256), second):
@@ -56,3 +48,15 @@ def test_groups_stay_whole_whatever_the_chunks(arrays, monkeypatch, n_groups, ki
     assert (folds == folds_of(X, y, 130, groups=da.from_array(groups, 999))).all()
     assert len(set(zip(groups, folds, strict=True))) == n_groups
     assert np.bincount(folds, minlength=11)[1:].min() > 230
+
+
+@pytest.mark.parametrize("family", ["gaussian", "multinomial"])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_seed_draws_the_folds_that_it_draws_in_memory(arrays, monkeypatch, family, grouped):
+    monkeypatch.setattr(digest, "SAMPLE_ROWS", 200)
+    monkeypatch.setattr(drawing, "_BLOCK_ROWS", 256)
+    X, responses, _ = arrays
+    groups = np.random.default_rng(0).geometric(0.05, len(X)).astype(str) if grouped else None
+    options = {"groups": groups, "seed": 7, "repeats": 2}
+    in_memory = fw.cv_glm(X, responses[family], lambdas=[1.0], **options).fold_ids
+    assert (folds_of(X, responses[family], (1, 0, 1700, 1299), **options) == in_memory).all()

@@ -12,6 +12,7 @@ import polars as pl
 from foldwise.api.samples import Sample, as_matrix
 from foldwise.api.schema import Schema, read_targets
 from foldwise.arrays import Array, Ints
+from foldwise.folds.packing import class_counts
 from foldwise.glm import Labels, Rows, matrix
 from foldwise.glm.survey import survey
 from foldwise.streaming import source
@@ -62,6 +63,14 @@ class PieceCoder:
         # Only here is it known which rows were dropped, and so where a bad value is.
         survey(lines.rows, self.schema.outcome.family, Labels(place=lines.place), False)
         return np.bincount(lines.classes, minlength=n_classes), lines.checksum
+
+    def group_counts(self, n_groups: int, piece: Piece) -> Ints:
+        """The `class_counts` of the piece, where the rule gives each row's group."""
+        classes = self.schema.outcome.classes
+        groups = strata = np.zeros(0, np.intp)
+        if (lines := self._lines(piece)) and (codes := self._folds(piece, lines)) is not None:
+            groups, strata = codes[0], lines.classes
+        return class_counts(groups, strata if classes else None, (n_groups, len(classes or ())))
 
     def positions(self, piece: Piece) -> Ints:
         lines = self._lines(piece)

@@ -20,6 +20,8 @@ from foldwise.curve import Finding
 from foldwise.display import count
 from foldwise.errors import InputError
 from foldwise.folds import FoldPlan
+from foldwise.folds.drawing import draw_groups
+from foldwise.folds.labels import encode
 from foldwise.folds.plan import Partition
 from foldwise.glm import Rows
 from foldwise.parallel import worker_count
@@ -96,11 +98,16 @@ def stream_dataset(
     n_kept, plan = int(np.sum(counts)), None
     coder = replace(coder, checksums=checksums)
     if folding is not None:
-        model, rule = _rule(study, named, np.array(counts), *folding)
+        tally = partial(_group_counts, pieces, coder, light)
+        model, rule = _rule(study, named, np.array(counts), tally, *folding)
         coder = replace(coder, rule=rule)
         plan = rules.StreamedPlan(model, n_kept, partial(_gathered, pieces, coder.folds, light))
     columns = list(dict.fromkeys([*light, *schema.encoding.columns])) if schema.encoding else None
     notes = _notes(study.data, n_kept, pieces.n_rows, options.missing)
+    if isinstance(coder.rule, rules.Hashed):
+        notes.append(
+            "The groups were too many to list, so the folds are not those drawn in memory."
+        )
     return StreamedDataset(
         cast(Rows, Streamed(pieces, coder.shards, columns)),
         schema,
@@ -210,7 +217,13 @@ def _read_digest(
 
 
 def _rule(
-    study: _Study, named: Mapping[str, str], counts: Ints, folds: Any, seed: int, repeats: int
+    study: _Study,
+    named: Mapping[str, str],
+    counts: Ints,
+    tally: Callable[[Array, Ints], Ints],
+    folds: Any,
+    seed: int,
+    repeats: int,
 ) -> tuple[Partition, rules.Rule]:
     """The plan of the digest, which checks the options, and the rule that extends it."""
     data, digest = study.data, study.digest
@@ -229,9 +242,22 @@ def _rule(
     assert isinstance(model, Partition)
     if labels is None:
         return model, rules.Dealt(model.n_folds, repeats, seed, counts)
-    if is_listed:
-        return model, rules.Listed(labels, model)
-    return model, rules.Hashed(model.n_folds, repeats, seed)
+    if not is_listed:
+        return model, rules.Hashed(model.n_folds, repeats, seed)
+    if role == "folds" or not isinstance(folds, Number):
+        return model, rules.Listed(labels, model.assignments)
+    groups = encode(labels, "groups")[1]
+    by_group = draw_groups(tally(labels, groups), model.n_folds, seed=seed, repeats=repeats)
+    return model, rules.Listed(labels, by_group[:, groups])
+
+
+def _group_counts(
+    pieces: Pieces, coder: PieceCoder, columns: Sequence[str], labels: Array, groups: Ints
+) -> Ints:
+    """One pass, for the size and the classes of each group among all the rows."""
+    coder = replace(coder, rule=rules.Listed(labels, groups[None]))
+    counts: Ints = pieces.merged(partial(coder.group_counts, groups.max() + 1), np.add, columns)
+    return counts
 
 
 def _gathered(pieces: Pieces, work: Any, columns: Sequence[str]) -> Ints:

@@ -13,11 +13,8 @@ _MAX_EXCHANGES = 100
 _EXCHANGE_CHOICES = 32
 
 
-def pack_groups(
-    groups: Ints, strata: Ints | None, n_folds: int, random: np.random.Generator
-) -> Ints:
-    """The fold of each group."""
-    counts = _class_counts(groups, strata)
+def pack_groups(counts: Ints, n_folds: int, random: np.random.Generator) -> Ints:
+    """The fold of each group, from its `class_counts`."""
     order = random.permutation(len(counts))
     order = order[np.lexsort(counts[order].T)]
     ranked = counts[order]
@@ -37,14 +34,14 @@ def pack_groups(
     return folds
 
 
-def _class_counts(groups: Ints, strata: Ints | None) -> Ints:
+def class_counts(groups: Ints, strata: Ints | None, shape: tuple[int, int] | None = None) -> Ints:
     """Groups by classes, with the group's size as the last column."""
-    sizes = np.bincount(groups)
     if strata is None:
-        return sizes[:, None]
-    n_classes = int(strata.max()) + 1
-    cells = np.bincount(groups * n_classes + strata, minlength=len(sizes) * n_classes)
-    return np.column_stack([cells.reshape(-1, n_classes), sizes])
+        return np.bincount(groups, minlength=shape[0] if shape else 0)[:, None]
+    n_groups, n_classes = shape or (int(groups.max()) + 1, int(strata.max()) + 1)
+    cells = np.bincount(groups * n_classes + strata, minlength=n_groups * n_classes)
+    counts = cells.reshape(n_groups, n_classes)
+    return np.column_stack([counts, counts.sum(axis=1)])
 
 
 def _place(profiles: Floats, supply: list[int], order: Ints, n_folds: int) -> Ints:

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from foldwise.arrays import Array, Ints
 from foldwise.errors import InputError
 from foldwise.folds import FoldPlan
-from foldwise.folds.drawing import generator
+from foldwise.folds.drawing import deal, generator
 from foldwise.folds.plan import Partition
 
 Words: TypeAlias = NDArray[np.uint64]
 
 #: Up to this many values of a column are all known from the digest.
 MOST_LABELS = 2048
-_ROUNDS = 4
 
 
 def scrambled(words: Words) -> Words:
@@ -44,31 +43,9 @@ def keys_of(labels: Array) -> Words:
     return keys
 
 
-def shuffled(ranks: Ints, size: int, secrets: Words) -> Ints:
-    """Where a random permutation of range(size) sends `ranks`, without making all of it.
-
-    A Feistel network permutes the numbers below a power of 4. Applying it again to any result that
-    is too large restricts it to range(size) (Black and Rogaway, 2002).
-    """
-    half = np.uint64(((size - 1).bit_length() + 1) // 2)
-    mask = (np.uint64(1) << half) - np.uint64(1)
-    places, pending = ranks.astype(np.uint64), np.arange(len(ranks))
-    while len(pending):
-        left, right = places[pending] >> half, places[pending] & mask
-        for secret in secrets:
-            left, right = right, left ^ scrambled(right ^ secret) & mask
-        places[pending] = moved = left << half | right
-        pending = pending[moved >= size]
-    return places.astype(np.intp)
-
-
-def _secrets(seed: int, *shape: int) -> Words:
-    return generator(seed).integers(2**64, size=shape, dtype=np.uint64)
-
-
 @dataclass(frozen=True)
 class Dealt:
-    """Each class is shuffled and dealt like cards. `counts` is of rows, by piece and class."""
+    """The folds that the rows would have in memory. `counts` is of rows, by piece and class."""
 
     n_folds: int
     repeats: int
@@ -76,15 +53,11 @@ class Dealt:
     counts: Ints
 
     def __call__(self, piece: int, classes: Ints, labels: Array | None) -> Ints:
-        sizes, before = self.counts.sum(axis=0), self.counts[:piece].sum(axis=0)
-        secrets = _secrets(self.seed, self.repeats, len(sizes), _ROUNDS)
-        folds = np.empty((self.repeats, len(classes)), np.intp)
-        for code in np.flatnonzero(self.counts[piece]):
-            rows = np.flatnonzero(classes == code)
-            ranks = before[code] + np.arange(len(rows))
-            for repeat, secret in enumerate(secrets[:, code]):
-                folds[repeat, rows] = sizes[:code].sum() + shuffled(ranks, int(sizes[code]), secret)
-        return folds % self.n_folds
+        starts, sizes = self.counts[:piece].sum(axis=0), self.counts.sum(axis=0)
+        stops = starts + self.counts[piece]
+        return deal(
+            classes, starts, stops, sizes, self.n_folds, seed=self.seed, repeats=self.repeats
+        )
 
 
 @dataclass(frozen=True)
@@ -97,16 +70,17 @@ class Hashed:
 
     def __call__(self, piece: int, classes: Ints, labels: Array | None) -> Ints:
         assert labels is not None
-        words = scrambled(scrambled(keys_of(labels)) ^ _secrets(self.seed, self.repeats, 1))
+        secrets = generator(self.seed).integers(2**64, size=(self.repeats, 1), dtype=np.uint64)
+        words = scrambled(scrambled(keys_of(labels)) ^ secrets)
         return (words % np.uint64(self.n_folds)).astype(np.intp)
 
 
 class Listed:
-    """Each label, of a fold or a group, has the folds that it has in a plan of the digest."""
+    """Each label, of a fold or a group, has the `folds` of a row of the digest with it."""
 
-    def __init__(self, labels: Array, plan: Partition) -> None:
+    def __init__(self, labels: Array, folds: Ints) -> None:
         self._keys, first = np.unique(keys_of(labels), return_index=True)
-        self._folds = plan.assignments[:, first]
+        self._folds = folds[:, first]
 
     def __call__(self, piece: int, classes: Ints, labels: Array | None) -> Ints:
         assert labels is not None
