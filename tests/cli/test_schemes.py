@@ -84,7 +84,7 @@ def test_counts_with_an_exposure(run):
     counts, test = TABLE["claims"].to_numpy(), np.arange(N) % 4 == 0
     y, mean = counts[test], years[test] * counts[~test].sum() / years[~test].sum()
     deviance = 2 * (y * np.log(np.maximum(y, 1) / mean) - y + mean)
-    assert result["fold_scores"][0] == pytest.approx(deviance.sum() / years[test].sum())
+    assert result["fold_scores"][0] == pytest.approx(deviance.mean())
 
 
 @pytest.mark.parametrize("target", ["score", "outcome"])
@@ -114,6 +114,14 @@ def test_split_writes_balanced_labels_beside_the_data(run, tmp_path):
     assert written.drop("fold").equals(TABLE["dose", "outcome"])
     assert written.filter(outcome="ill")["fold"].value_counts()["count"].to_list() == [4] * 4
     assert result["classes"] == {"ill": [4] * 4, "well": [8] * 4}
+
+
+def test_split_leaves_the_cells_as_they_were_written(tmp_path, capsys):
+    lines = ['"";code;cost;ok', "a;007;-1.200,50;yes", "b;010;NA;YES", "c;3;-;no", "d;4;2,0 €;T"]
+    (tmp_path / "data.csv").write_text("\n".join(lines), encoding="utf-8")
+    with pytest.raises(SystemExit):
+        main(["split", str(tmp_path / "data.csv"), "--folds", "2"])
+    assert [line.rpartition(";")[0] for line in capsys.readouterr().out.splitlines()] == lines
 
 
 def test_split_by_written_dates(run):

@@ -4,7 +4,7 @@ import pytest
 
 import foldwise as fw
 from foldwise import InputError
-from foldwise.tables import as_table, build_design, limits
+from foldwise.tables import as_table, build_design, find_leaks, limits
 
 FRAME = pl.DataFrame(
     {
@@ -130,4 +130,4 @@ def test_long_text_columns_are_screened_like_short_ones():
     frame = pl.DataFrame({name: "n" + codes.cast(pl.String) for name, codes in text.items()})
     design = build_design(as_table(frame))
     assert design.left_out == {"name": "identifiers", "site": "constant"}
-    assert design.findings() == []
+    assert find_leaks(design) == []

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from foldwise import InputError
-from foldwise.tables import Encoding, as_table, build_design, read_target
+from foldwise.tables import as_table, build_design, read_target
+from foldwise.tables.storage import dump_encoding, load_encoding
 
 R = json.loads((Path(__file__).parent / "reference/model_matrix.json").read_text())
 TRAIN, NEW = as_table(pl.DataFrame(R["train"])), as_table(pl.DataFrame(R["new"]))
@@ -23,7 +24,7 @@ def test_a_formula_is_coded_as_r_codes_it_before_and_after_saving(case):
         assert [re.sub(r"[][]", "", name) for name in design.encoding.feature_names] == [
             re.sub(r"(df = 1\))1", r"\1", name) for name in case["names"]
         ]
-    loaded = Encoding.from_dict(json.loads(json.dumps(design.encoding.to_dict())))
+    loaded = load_encoding(json.loads(json.dumps(dump_encoding(design.encoding))))
     np.testing.assert_allclose(loaded.transform(NEW)[0], case["new"], rtol=1e-8, atol=1e-10)
 
 
@@ -33,7 +34,7 @@ def test_awkward_names_can_be_used_and_saved():
     design = build_design(table, r"Y ~ `Net Income` + CO(GT) + log2(alk.phos) + `a\`b\\` + `TRUE`")
     assert design.encoding.feature_names == [*names[:2], "log2(alk.phos)", *names[3:]]
     assert design.X[2].tolist() == [4, 4, 2, 4, 4]
-    assert Encoding.from_dict(design.encoding.to_dict()) == design.encoding
+    assert load_encoding(dump_encoding(design.encoding)) == design.encoding
 
 
 def test_the_left_side_can_be_transformed_or_hold_several_targets():

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from sklearn import datasets
 
-from foldwise.tables import as_table, build_design
+from foldwise.tables import as_table, build_design, find_leaks
 
 rng = np.random.default_rng(0)
 N = 600
@@ -15,7 +15,7 @@ CLASS = rng.integers(3, size=N)
 
 def findings(columns, **options):
     design = build_design(as_table(pl.DataFrame(columns)), "y", **options)
-    return {finding.kind: finding.message for finding in design.findings()}
+    return {finding.kind: finding.message for finding in find_leaks(design)}
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_strong_honest_predictors_raise_no_alarm(name):
 
 def test_a_target_held_apart_is_checked_too():
     design = build_design(as_table(pl.DataFrame({"leak": AMOUNT})))
-    assert design.findings() == []
-    assert [finding.kind for finding in design.findings(AMOUNT)] == ["target_leak"]
+    assert find_leaks(design) == []
+    assert [finding.kind for finding in find_leaks(design, AMOUNT)] == ["target_leak"]
 
 
 @pytest.mark.parametrize(

@@ -207,6 +207,7 @@ def test_long_identifiers_stay_distinct(read):
         ("5.1,3.5,1.4,3.5\n4.9,3.0,1.4,0.2\n", "Add a row of column names"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "3 cells on line 3"),
         ('a,b\n1,2\n3,"x\n6,7\n', "line 3 .* Close its quotes"),
+        pytest.param("a,b\n" + "1,2\n" * 300 + '3,"', "line 302 .* Close", id="lone quote"),
         ("y;x\n0,5;913\n1;1,360\n2;1,292\n3;1,402\n", "'1,360' on line 3"),
         ('y,x\n"1,2",1.250\n"2,3",3.500\n', "'1.250' on line 2"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "not text"),
@@ -240,7 +241,7 @@ def test_any_cells_give_a_design_or_an_input_error(tmp_path_factory, rows):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("word", ["é", "€5x"])
+@pytest.mark.parametrize("word", ["é", "€5x", "°C"])
 def test_one_accent_among_many_numbers(read, encoding, word):
     content = "y,a\n" + "1.5,22\n" * 50 + f"2,{word}\n"
     assert read(content.encode(encoding)).frame["a"][-1] == word

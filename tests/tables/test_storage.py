@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from foldwise import InputError
 from foldwise.tables import Encoding, as_table, build_design
 from foldwise.tables.encoding import Part
+from foldwise.tables.storage import dump_encoding, load_encoding
 from foldwise.tables.syntax import Call, Column
 from foldwise.tables.variables import Numeric
 
 TABLE = as_table(pl.DataFrame({"x": [1.0, 2, 4, 8, 9], "a": list("uvwuv")}))
-SAVED = build_design(TABLE, "~ a * log(x) + ns(x, 2) + poly(x, 2)").encoding.to_dict()
+SAVED = dump_encoding(build_design(TABLE, "~ a * log(x) + ns(x, 2) + poly(x, 2)").encoding)
 
 
 def paths(data, path=()):
@@ -36,14 +37,14 @@ def edited(path, value):
 def test_an_expression_in_a_file_is_never_run(tmp_path, expression):
     data = edited(("variables", 1, "expression"), expression.format(tmp_path / "made"))
     with pytest.raises(InputError, match="encoding is not valid"):
-        Encoding.from_dict(data)
+        load_encoding(data)
     assert not (tmp_path / "made").exists()
 
 
 def test_saving_checks_the_transforms_too():
     encoding = Encoding((Numeric("x", Call("eval", (Column("x"),))),), ((Part(0),),))
     with pytest.raises(InputError, match="cannot compute"):
-        encoding.to_dict()
+        load_encoding(dump_encoding(encoding))
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_saving_checks_the_transforms_too():
 )
 def test_a_damaged_field_is_named(path, value, message):
     with pytest.raises(InputError, match=message):
-        Encoding.from_dict(edited(path, value))
+        load_encoding(edited(path, value))
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text("xa+-(),`'1.~: ")
@@ -70,5 +71,5 @@ VALUES = SCALARS | st.lists(SCALARS, max_size=3) | st.dictionaries(st.text(), SC
 @given(st.sampled_from(list(paths(SAVED))), VALUES)
 def test_any_edit_gives_a_working_encoding_or_an_input_error(path, value):
     with contextlib.suppress(InputError):
-        encoding = Encoding.from_dict(edited(path, value))
+        encoding = load_encoding(edited(path, value))
         assert encoding.transform(TABLE)[0].shape == (5, len(encoding.feature_names))

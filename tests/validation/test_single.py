@@ -214,3 +214,12 @@ class TestLeaveOneOutTrap:
 def test_bad_input(model, target, options, message):
     with pytest.raises(fw.InputError, match=message):
         fw.cross_validate(model, X, target, **options)
+
+
+def test_a_large_training_set_is_scored_on_the_next_fold_unless_all_is_asked_for():
+    random = np.random.default_rng(0)
+    X, y, folds = random.normal(size=(9000, 2)), random.normal(size=9000), np.arange(9000) % 3
+    errors = (y - LinearRegression().fit(X[folds != 2], y[folds != 2]).predict(X)) ** 2
+    for train_score, rows in ((None, folds == 0), (True, folds != 2)):
+        result = fw.cross_validate(LinearRegression(), X, y, folds=folds, train_score=train_score)
+        assert result.train_scores[2] == pytest.approx(errors[rows].mean())

@@ -109,8 +109,10 @@ class Dataset:
         """Signs of a leak in the table."""
         if self.design is None:
             return []
+        from foldwise.tables import find_leaks
+
         y = None if self.design.targets else self.observed.columns[0]
-        return self.design.findings(y, grouped="groups" in self.sample.roles)
+        return find_leaks(self.design, y, grouped="groups" in self.sample.roles)
 
     def _approximate_plan(self, repeats: int) -> FoldPlan:
         if repeats != 1 or "groups" in self.sample.roles:

@@ -67,6 +67,8 @@ def load(path: PathLike) -> SavedGLM:
 
 
 def _record(model: SavedGLM) -> dict[str, Any]:
+    from foldwise.tables.storage import dump_encoding
+
     schema, outcome, tuning = model.schema, model.schema.outcome, model.tuning
     content = {
         "format": FORMAT,
@@ -84,7 +86,7 @@ def _record(model: SavedGLM) -> dict[str, Any]:
         "roles": schema.roles,
         "feature_names": schema.feature_names,
         "named_columns": schema.given_names is not None,
-        "encoding": schema.encoding and schema.encoding.to_dict(),
+        "encoding": schema.encoding and dump_encoding(schema.encoding),
         "na": schema.na,
         "imputes": schema.imputes,
         "column_means": model.means,
@@ -168,9 +170,9 @@ def _schema(saved: Mapping[str, Any]) -> Schema:
     )
     if saved["encoding"] is None:
         return replace(schema, given_names=names if saved["named_columns"] else None)
-    from foldwise.tables import Encoding
+    from foldwise.tables.storage import load_encoding
 
-    encoding = Encoding.from_dict(saved["encoding"])
+    encoding = load_encoding(saved["encoding"])
     _require(sum(encoding.widths) == len(names), "its encoding does not make its predictors")
     return replace(schema, encoding=encoding)
 

@@ -3,7 +3,6 @@
 A command imports what it needs inside its function, so that `--help` loads no numerical library.
 """
 
-import importlib
 import sys
 import warnings
 from typing import Annotated
@@ -11,17 +10,16 @@ from typing import Annotated
 import typer
 
 from foldwise import __version__
+from foldwise.cli import output
+from foldwise.cli.compare import compare
+from foldwise.cli.fit import fit
+from foldwise.cli.options import with_groups
+from foldwise.cli.predict import predict
+from foldwise.cli.read import read
+from foldwise.cli.split import split
+from foldwise.cli.validate import validate
 from foldwise.errors import InputError
 
-# Each name is a module of this package that holds a function of the same name.
-COMMANDS = [
-    "fit",
-    "predict",
-    "read",
-    "validate",
-    "compare",
-    "split",
-]
 BAD_INPUT = 2
 
 app = typer.Typer(
@@ -31,8 +29,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _name in COMMANDS:
-    app.command()(getattr(importlib.import_module(f"foldwise.cli.{_name}"), _name))
+for _command in (fit, predict, read, validate, compare, split):
+    app.command()(with_groups(_command))
 
 
 def _print_version(asked: bool) -> None:
@@ -54,21 +52,13 @@ def _program(
     """
 
 
-def _tell(label: str, message: object) -> None:
-    from foldwise.display import Paragraph, to_text
-
-    print(to_text([Paragraph(f"{label}: {message}")]), file=sys.stderr)
-
-
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Typer itself makes Ctrl-C and a closed pipe end quietly."""
-    from foldwise.cli import output
-
     output.begin(sys.argv[1:] if arguments is None else arguments)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _tell("Warning", message)
+        warnings.showwarning = lambda message, *_, **__: output.remark(f"Warning: {message}")
         try:
             app(arguments, prog_name="foldwise")
         except InputError as error:
-            _tell("Error", error)
+            output.remark(f"Error: {error}")
             sys.exit(BAD_INPUT)

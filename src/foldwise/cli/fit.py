@@ -1,8 +1,7 @@
 """`foldwise fit`: from a table to a cross-validated penalized model."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -26,6 +25,7 @@ Alpha = Annotated[str | None, typer.Option("--alpha", hidden=True)]
 def fit(
     context: typer.Context,
     file: options.DataFile,
+    *,
     target: model.Targets = None,
     formula: model.Formula = None,
     family: model.Family = None,
@@ -43,12 +43,8 @@ def fit(
     save: Save = None,
     explain: options.Explain = False,
     json: options.Json = False,
-    drop: options.Drop = None,
-    categorical: options.Categorical = None,
-    missing: options.Missing = "impute",
-    na: options.Na = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    coding: options.Coding,
+    reading: options.Reading,
     weights: options.Weights = None,
     exposure: model.Exposure = None,
     offset: model.Offset = None,
@@ -81,16 +77,11 @@ def fit(
     from foldwise.api import cv_glm
     from foldwise.api.dataset import APPROXIMATE
     from foldwise.errors import InputError
-    from foldwise.files import check_outputs
-    from foldwise.present.figures import check_figure_path
-    from foldwise.tables import read_table
 
     if alpha is not None:
         raise InputError("glmnet's alpha is --l1-ratio here, and scikit-learn's is --lambdas.")
     plots = (plot, path_plot, criteria_plot)
-    check_outputs([*plots, report, save], [file])
-    for path in plots:
-        check_figure_path(path)
+    output.check_files([file], [report, save], plots)
     response = model.parse_response(target or [], formula, start, time, event)
     is_approximate = folds == APPROXIMATE and fold_column is None
     scheme = folds if is_approximate else options.parse_folds(folds, fold_column)
@@ -104,7 +95,7 @@ def fit(
     )
     streams = is_to_stream(context, file, scheduler, [*plots, report, save])
     result = cv_glm(
-        file if streams else read_table(file, sheet=sheet, na=na or (), decimal=decimal),
+        file if streams else reading.table(file),
         response,
         family=chosen_family,
         l1_ratio=model.parse_numbers("--l1-ratio", l1_ratio or ["1"]),
@@ -128,17 +119,23 @@ def fit(
         standardize=standardize,
         intercept=intercept,
         relax=relax,
-        drop=drop or (),
-        categorical=categorical or (),
-        missing=missing,
-        na=na or (),
+        **coding.keywords(),
+        na=reading.na or (),
         tol=tol,
         n_jobs=jobs,
     )
     working = result.curve.explain() if explain else None
     shown = working.blocks() if working else []
     # Files come first, so that a reader who closes the pipe early still gets them.
-    _write_files(result, save, plots, report, shown)
+    if save is not None:
+        result.save(save)
+    output.draw(plot, result.curve.plot)
+    output.draw(path_plot, result.plot_path)
+    output.draw(criteria_plot, lambda ax: result.criteria().plot(ax))
+    if report is not None:
+        from foldwise.present.glm_report import write_glm_report
+
+        write_glm_report(result, report, output.command_line(), shown)
     if json:
         output.print_json(
             result.to_dict() | ({"explanation": working.to_dict()} if working else {})
@@ -158,29 +155,3 @@ def _blocks(result: "CrossValidatedGLM") -> list["Block"]:
         *summary.coefficients(result, most=50),
         *result.curve.read().blocks(),
     ]
-
-
-def _write_files(
-    result: "CrossValidatedGLM",
-    save: Path | None,
-    plots: tuple[Path | None, ...],
-    report: Path | None,
-    working: list["Block"],
-) -> None:
-    from foldwise.present.figures import new_figure, save_figure
-
-    if save is not None:
-        result.save(save)
-    drawers: list[Callable[[Any], object]] = [
-        result.curve.plot,
-        result.plot_path,
-        lambda ax: result.criteria().plot(ax),
-    ]
-    for path, draw in zip(plots, drawers, strict=True):
-        if path is not None:
-            draw((figure := new_figure()).add_subplot())
-            save_figure(figure, path)
-    if report is not None:
-        from foldwise.present.glm_report import write_glm_report
-
-        write_glm_report(result, report, output.command_line(), working)

@@ -4,7 +4,8 @@ Whatever a model learns from the rows (means for gaps, scales, its penalty) is a
 and so is learnt afresh inside each training fold.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn import dummy, ensemble, linear_model
@@ -12,7 +13,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from foldwise.arrays import Floats
 from foldwise.errors import unknown_name
+from foldwise.validation.models import Candidate
+from foldwise.validation.sample import Sample
 
 NAMES = ("null", "linear", "lasso", "ridge", "elastic-net", "forest", "boosting")
 _ALIASES = {
@@ -68,3 +72,24 @@ def _unpenalized(family: str) -> Any:
     if family == "poisson":
         return linear_model.PoissonRegressor(alpha=0, max_iter=2000, tol=1e-8)
     return linear_model.LogisticRegression(C=np.inf, max_iter=2000, tol=1e-6)
+
+
+@dataclass
+class PerExposure:
+    """A model of rates as a model of counts. The exposure is the last column of X.
+
+    A count with an exposure has the same likelihood as its rate, weighted by the exposure.
+    """
+
+    rates: Any
+    seed: int
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Any = None, groups: Any = None) -> Self:
+        exposure = X[:, -1]
+        weights = exposure if sample_weight is None else exposure * sample_weight
+        sample = Sample(X[:, :-1], y / exposure, weights, groups)
+        self.rates = Candidate.of(self.rates, sample, self.seed).fit(sample, np.arange(len(y)))
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.rates.predict(X[:, :-1]) * X[:, -1])

@@ -1,11 +1,18 @@
-"""Arguments and options that several commands share. Each command supplies the default."""
+"""Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from foldwise.errors import InputError
+
+if TYPE_CHECKING:
+    from foldwise.tables import Table
 
 
 def option(flag: str, metavar: str | None, text: str) -> Any:
@@ -18,6 +25,29 @@ def column(flag: str, text: str) -> Any:
     return option(flag, "COLUMN", text)
 
 
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer sees it: a parameter that is a dataclass stands for all its fields."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    flat = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name in own
+        for each in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [own[name]]
+        )
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return run
+
+
 DataFile = Annotated[
     Path,
     typer.Argument(
@@ -25,21 +55,7 @@ DataFile = Annotated[
         help="A CSV, TSV, Excel, Parquet, SPSS, Stata or SAS file, or - for standard input.",
     ),
 ]
-Sheet = Annotated[str | None, option("--sheet", "NAME", "The sheet of an Excel workbook.")]
-Na = Annotated[
-    list[str] | None, option("--na", "CODE", "A value that means missing. May be repeated.")
-]
-Decimal = Annotated[str | None, option("--decimal", ".|,", "The decimal mark, if it is in doubt.")]
-
 Target = Annotated[str, column("--target", "The column to predict.")]
-Drop = Annotated[list[str] | None, column("--drop", "A column to leave out. May be repeated.")]
-Categorical = Annotated[
-    list[str] | None, column("--categorical", "A column of numeric codes. May be repeated.")
-]
-Missing = Annotated[
-    str,
-    option("--missing", "impute|drop", "Impute gaps within each training fold, or drop the rows."),
-]
 Weights = Annotated[str | None, column("--weights", "The weight of each row.")]
 
 Folds = Annotated[
@@ -64,6 +80,54 @@ Json = Annotated[bool, option("--json", None, "Print one JSON object instead of 
 Explain = Annotated[
     bool, option("--explain", None, "Show the working from fold scores to the standard error.")
 ]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read the file."""
+
+    sheet: Annotated[str | None, option("--sheet", "NAME", "The sheet of an Excel workbook.")] = (
+        None
+    )
+    na: Annotated[
+        list[str] | None, option("--na", "CODE", "A value that means missing. May be repeated.")
+    ] = None
+    decimal: Annotated[
+        str | None, option("--decimal", ".|,", "The decimal mark, if it is in doubt.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {"sheet": self.sheet, "na": self.na or (), "decimal": self.decimal}
+
+    def table(self, file: Path) -> "Table":
+        from foldwise.tables import read_table
+
+        return read_table(file, **self.keywords())
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How columns become predictors."""
+
+    drop: Annotated[
+        list[str] | None, column("--drop", "A column to leave out. May be repeated.")
+    ] = None
+    categorical: Annotated[
+        list[str] | None, column("--categorical", "A column of numeric codes. May be repeated.")
+    ] = None
+    missing: Annotated[
+        str,
+        option(
+            "--missing", "impute|drop", "Impute gaps within each training fold, or drop the rows."
+        ),
+    ] = "impute"
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "drop": self.drop or (),
+            "categorical": self.categorical or (),
+            "missing": self.missing,
+        }
 
 
 def parse_folds(folds: str | None, fold_column: str | None = None) -> int | str:

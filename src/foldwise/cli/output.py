@@ -1,11 +1,12 @@
-"""What commands print: results as text or JSON on stdout, and remarks on stderr."""
+"""What commands put out: text or JSON on stdout, remarks on stderr, and plots."""
 
 import io
 import json
 import shlex
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -24,6 +25,27 @@ def begin(arguments: Sequence[str]) -> None:
 def command_line() -> str:
     """The running command, quoted so that it can be pasted into a shell."""
     return shlex.join(["foldwise", *_arguments.get()])
+
+
+def check_files(
+    inputs: Sequence[Path], files: Sequence[Path | None], plots: Sequence[Path | None] = ()
+) -> None:
+    """Refuse, before any work is done, outputs that cannot or must not be written."""
+    from foldwise.files import check_outputs
+    from foldwise.present.figures import check_figure_path
+
+    check_outputs([*plots, *files], inputs)
+    for path in plots:
+        check_figure_path(path)
+
+
+def draw(path: Path | None, plot: Callable[[Any], object]) -> None:
+    """Save what `plot` draws on new axes, if a file was asked for."""
+    from foldwise.present.figures import new_figure, save_figure
+
+    if path is not None:
+        plot((figure := new_figure()).add_subplot())
+        save_figure(figure, path)
 
 
 def print_blocks(blocks: Iterable["Block"]) -> None:

@@ -1,6 +1,7 @@
 """`foldwise predict`: score a table with a saved model."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,6 +37,7 @@ Times = Annotated[
 def predict(
     model_file: ModelFile,
     file: options.DataFile,
+    *,
     output: options.Output = None,
     at: At = "min",
     keep: Keep = None,
@@ -43,21 +45,19 @@ def predict(
     offset: Offset = None,
     times: Times = None,
     metric: options.Metric = None,
-    na: options.Na = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    reading: options.Reading,
 ) -> None:
     """Predict each row of a table with a saved model. If it has the target, score it too."""
     from foldwise.api import load
     from foldwise.display import to_frame
     from foldwise.files import check_outputs
-    from foldwise.tables import read_table, write_csv
+    from foldwise.tables import write_csv
 
     check_outputs([output], [model_file, file])
     model = load(model_file)
     choice = _number_or_text(at)
     point, scorer = model.point(choice), model.scorer(metric)
-    table = read_table(file, sheet=sheet, na=[*model.schema.na, *(na or ())], decimal=decimal)
+    table = replace(reading, na=[*model.schema.na, *(reading.na or ())]).table(file)
     per_row = {
         role: given if given is None or given in table else _number_or_text(given)
         for role, given in (("exposure", exposure), ("offset", offset))
@@ -88,7 +88,7 @@ def _predictions(model: "GLM", means: "Floats") -> dict[str, Any]:
 
 
 def _kept(table: "Table", names: list[str], predictions: dict[str, Any]) -> dict[str, Any]:
-    kept = {table.resolve(name): table.column(name) for name in names}
+    kept = {table.resolve(name): table.labels(name) for name in names}
     for name in kept.keys() & predictions.keys():
         raise InputError(f"The output has a column {name!r} of its own. Rename it in the file.")
     return kept

@@ -39,6 +39,7 @@ Differences = Annotated[
 
 def read(
     file: CurveFile,
+    *,
     metric: options.Metric = None,
     better: Better = None,
     value: Value = None,
@@ -47,9 +48,7 @@ def read(
     folds: Folds = None,
     simpler: Simpler = None,
     log: Log = None,
-    sheet: options.Sheet = None,
-    na: options.Na = None,
-    decimal: options.Decimal = None,
+    reading: options.Reading,
     explain: options.Explain = False,
     at: At = None,
     plot: options.Plot = None,
@@ -60,29 +59,25 @@ def read(
 ) -> None:
     """Read a cross-validation curve from glmnet, tidymodels, scikit-learn or your own table."""
     from foldwise.display import Paragraph
-    from foldwise.files import check_outputs
-    from foldwise.present.figures import check_figure_path
-    from foldwise.tables import read_table
     from foldwise.tables.curve_file import CurveRequest, curve_from_table
 
-    check_outputs([plot, differences, report], [file])
-    check_figure_path(plot)
-    check_figure_path(differences)
-    table = read_table(file, sheet=sheet, na=na or (), decimal=decimal)
+    output.check_files([file], [report], [plot, differences])
+    table = reading.table(file)
     request = CurveRequest(metric, better, value, score, se, folds, simpler, log)
     curve, notes = curve_from_table(table, request)
     notes = [*table.notes, *notes]
     working = curve.explain(at or "min") if explain or at else None
     shown = working.blocks() if working else []
-    _draw(curve, plot, fold_lines, differences)
+    output.draw(differences, curve.plot_differences)
+    output.draw(plot, lambda ax: curve.plot(ax, folds=fold_lines))
     if report is not None:
         _write_report(report, f"The curve in {file.name}", curve, shown, notes)
     if json:
         explanation = {"explanation": working.to_dict()} if working else {}
         output.print_json({**_content(curve), **explanation, "notes": notes})
     else:
-        reading = curve.read().blocks()
-        output.print_blocks([Paragraph(" ".join(notes)), *curve.blocks(), *reading, *shown])
+        prose = curve.read().blocks()
+        output.print_blocks([Paragraph(" ".join(notes)), *curve.blocks(), *prose, *shown])
 
 
 def _content(curve: "Curve") -> dict[str, Any]:
@@ -93,17 +88,6 @@ def _content(curve: "Curve") -> dict[str, Any]:
         "corrected_score": curve.corrected_score,
         **curve.read().to_dict(),
     }
-
-
-def _draw(curve: "Curve", plot: Path | None, fold_lines: bool, differences: Path | None) -> None:
-    from foldwise.present.figures import new_figure, save_figure
-
-    if differences is not None:
-        curve.plot_differences((figure := new_figure()).add_subplot())
-        save_figure(figure, differences)
-    if plot is not None:
-        curve.plot((figure := new_figure()).add_subplot(), folds=fold_lines)
-        save_figure(figure, plot)
 
 
 def _write_report(

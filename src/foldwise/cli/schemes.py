@@ -1,14 +1,11 @@
-"""The options that `validate`, `compare` and `split` share, above all the scheme."""
+"""The scheme of `validate`, `compare` and `split`: from its options to folds."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+from foldwise.cli import options
 from foldwise.cli.options import column, option, parse_folds
 from foldwise.errors import InputError, unknown_name
-
-if TYPE_CHECKING:
-    from foldwise.tables import Table
 
 # Each scheme, and the options that mean something to it.
 _TAKES = {
@@ -45,49 +42,23 @@ TimeFormat = Annotated[
 ]
 Gap = Annotated[int | None, option("--gap", "N", "Times to skip before each held-out period.")]
 Window = Annotated[int | None, option("--window", "N", "Train on only this many latest times.")]
-Family = Annotated[
-    str | None, option("--family", "NAME", "gaussian, binomial, multinomial or poisson.")
-]
-Exposure = Annotated[str | None, column("--exposure", "The exposure behind each count.")]
-Metrics = Annotated[
-    list[str] | None,
-    option(
-        "--metric",
-        "NAME",
-        "mse, rmse, mae, r2, correlation, deviance, auc, class, accuracy, brier. May be repeated.",
-    ),
-]
-MODELS = "null, linear (least squares or plain GLM), lasso, ridge, elastic-net, forest, boosting"
-
-
-def open_table(
-    file: Path, outputs: list[Path | None], plot: Path | None, **reading: Any
-) -> "Table":
-    """Read the file, once it is clear that the outputs can be written."""
-    from foldwise.files import check_outputs
-    from foldwise.present.figures import check_figure_path
-    from foldwise.tables import read_table
-
-    check_outputs([plot, *outputs], [file])
-    check_figure_path(plot)
-    return read_table(file, **reading)
 
 
 @dataclass(frozen=True)
 class Scheme:
     """The scheme options as they were typed. None means not given."""
 
-    scheme: str | None
-    folds: str | None
-    fold_column: str | None
-    groups: str | None
-    repeats: int | None
-    test_size: float | None
-    time: str | None
-    time_format: str | None
-    gap: int | None
-    window: int | None
-    seed: int
+    scheme: Name = None
+    folds: options.Folds = None
+    fold_column: options.FoldColumn = None
+    groups: options.Groups = None
+    repeats: Repeats = None
+    test_size: TestSize = None
+    time: Time = None
+    time_format: TimeFormat = None
+    gap: Gap = None
+    window: Window = None
+    seed: options.Seed = 0
 
     def __post_init__(self) -> None:
         if self.name not in _TAKES:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from foldwise.cli import options, schemes
 from foldwise.cli.options import column, option
-from foldwise.cli.output import print_blocks, print_json
+from foldwise.cli.output import check_files, draw, print_blocks, print_json
 from foldwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,43 +20,35 @@ _MOST_COLUMNS = 1000
 
 def split(
     file: options.DataFile,
+    *,
     target: Target = None,
-    scheme: schemes.Name = None,
-    folds: options.Folds = None,
-    groups: options.Groups = None,
-    repeats: schemes.Repeats = None,
-    test_size: schemes.TestSize = None,
-    time: schemes.Time = None,
-    time_format: schemes.TimeFormat = None,
-    gap: schemes.Gap = None,
-    window: schemes.Window = None,
-    seed: options.Seed = 0,
+    scheme: schemes.Scheme,
     name: Name = "fold",
-    sheet: options.Sheet = None,
-    na: options.Na = None,
-    decimal: options.Decimal = None,
+    reading: options.Reading,
     output: options.Output = None,
     plot: options.Plot = None,
     json: options.Json = False,
 ) -> None:
     """Write each row's fold beside the data as CSV, and show how balanced the folds are."""
-    from foldwise.display import to_text
-    from foldwise.present.figures import new_figure, save_figure
-    from foldwise.tables import write_csv
+    import polars as pl
 
-    asked = schemes.Scheme(
-        scheme, folds, None, groups, repeats, test_size, time, time_format, gap, window, seed
-    )
-    table = schemes.open_table(file, [output], plot, sheet=sheet, na=na or (), decimal=decimal)
-    balance = _draw(table, target, asked)
+    from foldwise.display import to_text
+    from foldwise.tables import write_csv
+    from foldwise.tables.column_types import type_columns
+    from foldwise.tables.reading import read_cells
+
+    check_files([file], [output], [plot])
+    written, conventions = read_cells(file, **reading.keywords())
+    table = type_columns(written, conventions)
+    balance = _draw(table, target, scheme)
     labels = _labels(balance.plan, name)
     if taken := [each for each in labels if each in table]:
         raise InputError(f"There is already a column {taken[0]!r}. Choose another with --name.")
-    if plot is not None:
-        balance.plot((figure := new_figure()).add_subplot())
-        save_figure(figure, plot)
+    draw(plot, balance.plot)
     if output is not None or not json:
-        write_csv(table.frame.with_columns(**labels), output)
+        first = [] if written.row_labels is None else [written.row_labels]
+        columns = {each.name: each for each in (*first, *written.frame)} | labels
+        write_csv(pl.DataFrame(columns), output, conventions.delimiter or ",")
     if json:
         listed = {} if output else {"labels": {key: each.to_list() for key, each in labels.items()}}
         print_json(balance.to_dict() | listed)

@@ -9,12 +9,14 @@ from itertools import islice
 from typing import TypeAlias
 
 import polars as pl
+from charset_normalizer import from_bytes
 
 from foldwise.errors import InputError
 from foldwise.tables import cells
 from foldwise.tables.layout import SAMPLE_ROWS, Header, find_header, tidy
 from foldwise.tables.table import Table
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 2**20
 _DIALECT_LINES = 50
 _DIALECT_LINE_LENGTH = 1000
@@ -25,8 +27,8 @@ _LONE_COLUMN_WITH_DECIMAL_COMMAS = re.compile(
 _Record: TypeAlias = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
 
-def read_delimited(data: bytes, source: str) -> tuple[Table, str]:
-    """The table in a delimited file, not yet fully typed, and its delimiter."""
+def read_delimited(data: bytes, source: str, *, as_text: bool) -> tuple[Table, str]:
+    """A delimited file's table, and its delimiter. Plain numbers are parsed unless `as_text`."""
     data = _as_utf8(data, source)
     start = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()
     delimiter = _delimiter(start)
@@ -35,7 +37,7 @@ def read_delimited(data: bytes, source: str) -> tuple[Table, str]:
     header_line, names = top[header.row]
     body = None
     if len(names) == len(header.names) and f'{delimiter} "' not in start:
-        body = _regular_body(data, delimiter, top[header.row :])
+        body = _regular_body(data, delimiter, top[header.row :], as_text)
     if body is None:
         records = islice(_records(data.decode(), delimiter, source), header.row + 1, None)
         body = _irregular_body(records, len(header.names), source)
@@ -45,17 +47,14 @@ def read_delimited(data: bytes, source: str) -> tuple[Table, str]:
 
 
 def _as_utf8(data: bytes, source: str) -> bytes:
-    if not data.isascii() or b"\0" in data[:1000]:
-        from charset_normalizer import from_bytes
-
-        # Tables look like noise to the library's ranking of prose, so take the first that fits.
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        matches = from_bytes(data, cp_isolation=encodings, threshold=float("inf"))
-        match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
-        if match is None or "\0" in str(match):
-            raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8 CSV.")
-        data = str(match).encode()
-    return data if b"\n" in data else data.replace(b"\r", b"\n")
+    """UTF-8, in which every line ends with a line feed."""
+    # A table is noise to the library's ranking of prose. Shown one character, it ranks nothing, and
+    # prefers Unicode wherever the whole file decodes as that.
+    match = from_bytes(data, steps=1, chunk_size=1, threshold=2, cp_isolation=_ENCODINGS).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8 CSV.")
+    text = text if "\n" in text else text.replace("\r", "\n")
+    return (text if text.endswith("\n") else f"{text}\n").encode()
 
 
 def _delimiter(start: str) -> str:
@@ -102,7 +101,9 @@ def _with_row_labels(header: Header, top: list[_Record]) -> Header:
     return header
 
 
-def _regular_body(data: bytes, delimiter: str, top: list[_Record]) -> pl.DataFrame | None:
+def _regular_body(
+    data: bytes, delimiter: str, top: list[_Record], as_text: bool
+) -> pl.DataFrame | None:
     """The rows below the header `top[0]`, at full speed, if the file keeps to RFC 4180.
 
     Columns that start as plain numbers are parsed as they are read, unless a later cell objects.
@@ -115,7 +116,7 @@ def _regular_body(data: bytes, delimiter: str, top: list[_Record]) -> pl.DataFra
         )
 
     (header_line, names), *records = top
-    if records and all(len(row) == len(names) for _, row in records):
+    if records and not as_text and all(len(row) == len(names) for _, row in records):
         columns = zip(*(row for _, row in records), strict=True)
         with suppress(pl.exceptions.PolarsError):
             return read(records[0][0], list(map(cells.plain_type, columns)))

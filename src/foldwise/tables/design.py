@@ -1,16 +1,14 @@
 """From a table and the user's choices to the arrays that a model is fitted to."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from foldwise.arrays import Array, Floats, Ints
+from foldwise.display import count
 from foldwise.errors import InputError, unknown_name
 from foldwise.tables import cells
 from foldwise.tables.encoding import Encoding
@@ -22,10 +20,7 @@ from foldwise.tables.syntax import Column, Node, columns_in, label, parse
 from foldwise.tables.table import Table
 from foldwise.tables.transforms import check_expression, evaluate, evaluate_column, is_missing
 from foldwise.tables.variables import Factor, factorize
-from foldwise.tables.wording import counted, listed, quoted
-
-if TYPE_CHECKING:
-    from foldwise.curve import Finding
+from foldwise.tables.wording import listed, quoted
 
 _NUMERIC_ROLES = ("weights", "offset", "exposure", "trials")
 
@@ -56,12 +51,6 @@ class Design:
     def place(self, row: int) -> str:
         """Where a kept row is in the file or frame."""
         return self.table.place(row)
-
-    def findings(self, y: Array | None = None, *, grouped: bool = False) -> list[Finding]:
-        """Signs of a leak. Give `y`, and say if rows are `grouped`, where no column holds them."""
-        from foldwise.tables.leaks import find_leaks
-
-        return find_leaks(self, self.targets if y is None else [y], grouped)
 
 
 def build_design(
@@ -169,7 +158,7 @@ def _complete_rows(table: Table, names: Sequence[str], why: str, notes: list[str
         raise InputError(f"The table has no rows{cause}.")
     if not gaps.any():
         return table
-    notes.append(f"Dropped {counted(int(gaps.sum()), 'row')} {why}.")
+    notes.append(f"Dropped {count(int(gaps.sum()), 'row')} {why}.")
     return table.take(np.flatnonzero(~gaps))
 
 
@@ -222,12 +211,12 @@ def _as_array(column: pl.Series) -> Array:
 
 def _used(encoding: Encoding, n_rows: int) -> str:
     names = [
-        f"{one.name} ({counted(one.width, 'level')})" if isinstance(one, Factor) else one.name
+        f"{one.name} ({count(one.width, 'level')})" if isinstance(one, Factor) else one.name
         for one in encoding.variables
     ]
     return (
-        f"Used {counted(n_rows, 'row')} and {counted(len(names), 'predictor')}, coded as "
-        f"{counted(sum(encoding.widths), 'column')}: {listed(names, 30)}."
+        f"Used {count(n_rows, 'row')} and {count(len(names), 'predictor')}, coded as "
+        f"{count(sum(encoding.widths), 'column')}: {listed(names, 30)}."
     )
 
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from foldwise.arrays import Floats, Ints
+from foldwise.display import count
 from foldwise.errors import InputError
 from foldwise.parallel import thread_map
 from foldwise.tables import cells, limits
@@ -19,7 +20,7 @@ from foldwise.tables.syntax import columns_in
 from foldwise.tables.table import Table
 from foldwise.tables.transforms import evaluate_labels
 from foldwise.tables.variables import UNSEEN, Factor, Numeric, Variable
-from foldwise.tables.wording import counted, listed, quoted
+from foldwise.tables.wording import listed, quoted
 
 _BLOCK_ROWS = 16_384  # Few enough that writing down a column of a block stays within the cache.
 
@@ -116,24 +117,9 @@ class Encoding:
             gaps.update(counts)
         return X, self._notes(table, codes, gaps)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON. It is read back first, so what cannot be loaded is never saved."""
-        from foldwise.tables.storage import dump, load
-
-        data = dump(self)
-        load(data)
-        return data
-
-    @staticmethod
-    def from_dict(data: object) -> "Encoding":
-        """The inverse of `to_dict`, checking every field."""
-        from foldwise.tables.storage import load
-
-        return load(data)
-
     def _widest(self) -> str:
         width, name = max(zip(self.widths, self.term_names, strict=True))
-        return f"The widest term, {quoted(name)}, has {counted(width, 'column')}"
+        return f"The widest term, {quoted(name)}, has {count(width, 'column')}"
 
     def _check_columns(self, table: Table) -> None:
         absent = [quoted(name) for name in self.columns if name not in table]
@@ -186,16 +172,19 @@ class Encoding:
 
     def _notes(self, table: Table, codes: dict[int, Ints], gaps: Counter[str]) -> list[str]:
         notes = []
-        if imputed := [f"{name} ({count:,})" for name, count in gaps.items() if count]:
-            notes.append(f"Missing numbers take the training mean: {listed(imputed, 30)}.")
+        if imputed := [f"{name} ({total:,})" for name, total in gaps.most_common() if total]:
+            notes.append(f"Missing numbers take the training mean: {listed(imputed, 8)}.")
         for index, column in codes.items():
             if len(unseen := np.flatnonzero(column == UNSEEN)):
                 factor = self.variables[index]
                 values = cells.as_text(evaluate_labels(factor.expression, table.take(unseen)))
                 distinct = values.fill_null("(missing)").unique(maintain_order=True)
+                is_contrast = any(Part(index, True) in term for term in self.terms)
+                like = f", like the reference {factor.column_names[0]}" if is_contrast else ""
                 notes.append(
-                    f"{factor.name}: {counted(len(unseen), 'row')} with a level not seen in "
-                    f"training, scored with no effect: {listed(list(map(quoted, distinct)), 5)}."
+                    f"{factor.name}: {count(len(unseen), 'row')} with a level not seen in "
+                    f"training, scored with no effect{like}: "
+                    f"{listed(list(map(quoted, distinct)), 5)}."
                 )
         return notes
 

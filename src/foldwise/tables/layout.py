@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from foldwise.display import count
 from foldwise.errors import InputError
 from foldwise.tables.frames import check_distinct
 from foldwise.tables.table import Table
-from foldwise.tables.wording import counted, quoted
+from foldwise.tables.wording import quoted
 
 SAMPLE_ROWS = 200
 
@@ -39,8 +40,8 @@ def find_header(top: Sequence[Sequence[str]], source: str) -> Header:
     width = sorted(filled)[len(filled) * 9 // 10]
     first = next(
         index
-        for index, count in enumerate(filled)
-        if 2 * count > width or (count == width - 1 and not rows[index][1][0])
+        for index, cells in enumerate(filled)
+        if 2 * cells > width or (cells == width - 1 and not rows[index][1][0])
     )
     # A title may have several cells; then a row of words below it names more of the columns.
     for index in range(first + 1, min(first + 10, len(rows) - 1)):
@@ -75,7 +76,7 @@ def tidy(body: pl.DataFrame, header: Header, locate: Callable[[int], str]) -> Ta
     """Name the columns below a header, and leave out the rows and columns that are not data."""
     notes = []
     if header.row:
-        notes.append(f"Skipped {counted(header.row, 'row')} above the column names.")
+        notes.append(f"Skipped {count(header.row, 'row')} above the column names.")
     names = header.names + [""] * (body.width - len(header.names))
     used = [
         (name or f"column {position + 1}", name, column)
@@ -86,19 +87,20 @@ def tidy(body: pl.DataFrame, header: Header, locate: Callable[[int], str]) -> Ta
     if len(used) > 1 and len(keep) and _is_rule(body.row(0)):
         keep[0] = False
     if empty := len(keep) - int(keep.sum()):
-        notes.append(f"Skipped {counted(empty, 'empty row')}.")
+        notes.append(f"Skipped {count(empty, 'empty row')}.")
     rows = keep.arg_true()
     if footer := _footer_length([column for _, _, column in used], rows):
         notes.append(f"Skipped totals or remarks below the data, from {locate(rows[-footer])}.")
         rows = rows.head(-footer)
+    labels = None
     if len(used) > 1 and _WRITTEN_INDEX.fullmatch(used[0][1]):
         notes.append("Left out the unnamed first column, which R and pandas write as row labels.")
-        used = used[1:]
+        labels, used = used[0][2].alias(used[0][1])[rows], used[1:]
     check_distinct([name for name, _, _ in used])
     frame = pl.DataFrame({name: column for name, _, column in used})
     if len(rows) == len(keep):
-        return Table(frame, tuple(notes), locate)
-    return Table(frame[rows], tuple(notes), lambda row: locate(rows[row]))
+        return Table(frame, tuple(notes), locate, row_labels=labels)
+    return Table(frame[rows], tuple(notes), lambda row: locate(rows[row]), row_labels=labels)
 
 
 def _is_rule(row: Sequence[object]) -> bool:

@@ -20,10 +20,13 @@ _FEW_VALUES = 20
 _SMALLEST_CLASS = 10
 
 
-def find_leaks(design: Design, targets: Sequence[Array], grouped: bool) -> list[Finding]:
-    """Findings of the kinds "target_leak", "repeated_identifier" and "missing_code"."""
+def find_leaks(design: Design, y: Array | None = None, *, grouped: bool = False) -> list[Finding]:
+    """Findings of the kinds "target_leak", "repeated_identifier" and "missing_code".
+
+    Give `y`, and say if rows are `grouped`, where no column holds them.
+    """
     messages = {
-        "target_leak": _target_leak(design, targets),
+        "target_leak": _target_leak(design, design.targets if y is None else [y]),
         "repeated_identifier": None if grouped else _repeated_identifier(design),
         "missing_code": _missing_code(design),
     }

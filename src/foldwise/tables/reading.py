@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,19 @@ def read_table(
     `sheet` is a worksheet's name or number, counting from 1. `na` lists further codes for a
     missing value. `decimal` is "." or ",", for a file whose numbers do not show which it uses.
     """
+    table, conventions = read_cells(path, sheet=sheet, na=na, decimal=decimal, as_text=False)
+    return type_columns(table, conventions)
+
+
+def read_cells(
+    path: PathLike,
+    *,
+    sheet: str | int | None,
+    na: Sequence[str | float],
+    decimal: str | None,
+    as_text: bool = True,
+) -> tuple[Table, Conventions]:
+    """The cells as the file has them, and what `type_columns` needs to know of them."""
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     source = "standard input" if str(path) == "-" else Path(path).name
@@ -57,12 +71,11 @@ def read_table(
     elif suffix in _STATISTICS_READERS:
         table, typed = _read_statistics(Path(path), _STATISTICS_READERS[suffix]), True
     else:
-        table, delimiter = read_delimited(data, source)
-    del data
+        table, delimiter = read_delimited(data, source, as_text=as_text)
     if table.n_rows == 0:
         raise InputError(f"{source} has no rows of data below its column names.")
     mark: cells.Mark | None = None if decimal is None else "," if decimal == "," else "."
-    return type_columns(table, Conventions(na, mark, delimiter, typed))
+    return table, Conventions(na, mark, delimiter, typed)
 
 
 def _read_bytes(path: PathLike) -> bytes:
@@ -109,7 +122,7 @@ def _read_workbook(data: bytes, sheet: str | int | None, source: str) -> Table:
     if len(names) == 1:
         return table
     note = f"Read sheet {name!r}, one of {len(names)}. Choose another with --sheet."
-    return Table(table.frame, (note, *table.notes), table.locate)
+    return replace(table, notes=(note, *table.notes))
 
 
 def _is_tabular(book: "ExcelReader", name: str) -> bool:

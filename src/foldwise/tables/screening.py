@@ -21,6 +21,7 @@ _NAMES_A_UNIT = re.compile(
 )
 _MAY_NUMBER_ROWS = re.compile(
     r"(?i)(^|[\W_])(no|nr|key)\.?$|^(index|row|row[\W_]?(names?|num|number)|obs|case|record)$"
+    r"|^([psu]id|(pat|pt|case)id|seqn)$"
 )
 
 

@@ -16,7 +16,8 @@ from foldwise.tables.wording import quoted
 Value = TypeVar("Value")
 
 
-def dump(encoding: Encoding) -> dict[str, Any]:
+def dump_encoding(encoding: Encoding) -> dict[str, Any]:
+    """Plain data for JSON."""
     return {
         "variables": [_dump_variable(variable) for variable in encoding.variables],
         "terms": [[part._asdict() for part in term] for term in encoding.terms],
@@ -35,7 +36,8 @@ def _dump_variable(variable: Variable) -> dict[str, Any]:
     return data
 
 
-def load(data: object) -> Encoding:
+def load_encoding(data: object) -> Encoding:
+    """The inverse of `dump_encoding`."""
     try:
         variables = tuple(map(_variable, _field(data, "variables", list)))
         terms = tuple(_term(term, variables) for term in _field(data, "terms", list))

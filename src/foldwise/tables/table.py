@@ -25,7 +25,8 @@ class Table:
 
     `rows` selects rows of `frame` in ascending order without copying them; None means all.
     `locate` words the position of a row of `frame` for error messages. `padded` keeps the text
-    of numbers with leading zeros, in case they turn out to be codes.
+    of numbers with leading zeros, in case they turn out to be codes. `row_labels` is the unnamed
+    first column that R and pandas write, which is not data.
     """
 
     frame: pl.DataFrame
@@ -33,6 +34,7 @@ class Table:
     locate: Callable[[int], str] = field(default=frame_place, repr=False)
     rows: Ints | None = None
     padded: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)
+    row_labels: pl.Series | None = field(default=None, repr=False)
 
     @property
     def n_rows(self) -> int:

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from foldwise.arrays import Array, Floats
+from foldwise.display import count
 from foldwise.errors import InputError
 from foldwise.tables import cells
 from foldwise.tables.syntax import COMPARISONS, Call, Chain, Column, Constant, Node, columns_in
 from foldwise.tables.table import Table
-from foldwise.tables.wording import counted, quoted
+from foldwise.tables.wording import quoted
 
 _FUNCTIONS: dict[str, np.ufunc] = {
     "": np.positive,
@@ -55,7 +56,7 @@ def check_expression(node: Node) -> Node:
                 "as a column; put a column's name in backticks if it has brackets."
             )
         if node.options or len(node.arguments) != _FUNCTIONS[node.function].nin:
-            wanted = counted(_FUNCTIONS[node.function].nin, "unnamed argument")
+            wanted = count(_FUNCTIONS[node.function].nin, "unnamed argument")
             raise InputError(f"Cannot compute {quoted(node)}. Give {node.function} {wanted}.")
         for argument in node.arguments:
             check_expression(argument)

@@ -1,11 +1,6 @@
-"""Counts and lists of names, as notes and errors word them."""
+"""Cells and lists of names, as notes and errors word them."""
 
 from collections.abc import Sequence
-
-
-def counted(count: int, noun: str) -> str:
-    """'1 row' or '1,200 rows'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str], most: int = 12) -> str:

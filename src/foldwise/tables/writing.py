@@ -8,8 +8,13 @@ from foldwise.files import PathLike, replacing
 from foldwise.tables.cells import columns_of
 from foldwise.tables.frames import check_distinct
 
+# However it is written. Dashes alone stand for a gap.
+_SIGNED_NUMBER = (
+    r"^ *(?:-+|[+-][ \p{Sc}]*(?:[0-9.,][0-9.,' ]*(?:[eE][+-]?[0-9]+)?|[iI]nf)[ %\p{Sc}]*)$"
+)
 
-def write_csv(frame: pl.DataFrame, path: PathLike | None = None) -> None:
+
+def write_csv(frame: pl.DataFrame, path: PathLike | None = None, delimiter: str = ",") -> None:
     """Write a frame to a file, atomically, or to standard output if `path` is None."""
     names = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
     check_distinct(names)
@@ -22,13 +27,14 @@ def write_csv(frame: pl.DataFrame, path: PathLike | None = None) -> None:
     safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
     if path is None:
         for start in range(0, max(safe.height, 1), 100_000):
-            sys.stdout.write(safe.slice(start, 100_000).write_csv(include_header=start == 0))
+            rows = safe.slice(start, 100_000)
+            sys.stdout.write(rows.write_csv(include_header=start == 0, separator=delimiter))
         return
     with replacing(path) as scratch, scratch.open("wb") as file:
-        safe.write_csv(file)
+        safe.write_csv(file, separator=delimiter)
 
 
 def _inert(text: pl.Series) -> pl.Series:
     """An apostrophe before text that a spreadsheet would take for a formula; -1.5 needs none."""
-    is_number = text.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    is_number = text.str.contains(_SIGNED_NUMBER).fill_null(False)
     return text.zip_with(is_number, text.str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}"))

@@ -146,7 +146,7 @@ def compare(
     repeats: int = 1,
     groups: Any = None,
     weights: Any = None,
-    train_score: bool = True,
+    train_score: bool | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> ModelComparison:

@@ -11,6 +11,8 @@ import numpy as np
 from foldwise.arrays import Array, Floats, Ints
 from foldwise.errors import InputError
 from foldwise.folds import FoldPlan, plan_folds
+from foldwise.folds.drawing import generator
+from foldwise.folds.plan import Partition
 from foldwise.metrics import Metric, resolve_metric
 from foldwise.validation.models import Candidate
 from foldwise.validation.outcome import Outcome, Output, survival_truth
@@ -18,6 +20,9 @@ from foldwise.validation.sample import Sample
 
 MetricLike: TypeAlias = str | Metric
 Answers: TypeAlias = dict[Output, Array]
+
+#: Unless asked for, a larger training set is not scored in full.
+MOST_TRAINING_ROWS = 5000
 
 
 def resolve_metrics(asked: Any) -> list[Metric]:
@@ -62,7 +67,7 @@ class Experiment:
     plan: FoldPlan
     candidates: Sequence[Candidate]
     metrics: Sequence[Metric]
-    train_score: bool = True
+    train_score: bool | None = None
     describe: Callable[[Any], Any] | None = None
 
     @classmethod
@@ -169,8 +174,10 @@ class Experiment:
             model = self.candidates[candidate].fit(self.sample, train, X)
             answers = self._ask(model, test, needed | {Output.PREDICTION})
             train_scores = [np.nan] * len(self.metrics)
-            if self.train_score:
-                train_scores = self.score_all(candidate, train, self._ask(model, train, needed, X))
+            if self.train_score is not False:
+                rows = self._training_rows_to_score(split, train)
+                fitted = self._ask(model, rows, needed, X if rows is train else None)
+                train_scores = self.score_all(candidate, rows, fitted)
             detail = self.describe(model) if self.describe else None
             return Trial(self.score_all(candidate, test, answers), train_scores, answers, detail)
         except Exception as error:
@@ -179,6 +186,20 @@ class Experiment:
             name, fold = self.candidates[candidate].name, self.plan.names[split]
             text = f"{type(error).__name__}: {' '.join(str(error).split())}"
             return Failure(name, fold, text, traceback.format_exc())
+
+    def _training_rows_to_score(self, split: int, train: Ints) -> Ints:
+        """All of a small training set; of a large one, the next fold or else a random sample.
+
+        With the next fold, each row is scored once as fitted and once as held out. The gap between
+        the two means is then paired, and owes nothing to which rows were chosen.
+        """
+        if self.train_score or len(train) <= MOST_TRAINING_ROWS:
+            return train
+        if isinstance(plan := self.plan, Partition) and plan.n_rows >= 100 * plan.n_folds:
+            following = split - split % plan.n_folds + (split + 1) % plan.n_folds
+            if len(rows := self.sample.counted(plan.split(following)[1])):
+                return rows
+        return np.sort(generator(split).choice(train, MOST_TRAINING_ROWS, replace=False))
 
     def _ask(self, model: Any, rows: Ints, outputs: set[Output], X: Any = None) -> Answers:
         answers = {}

@@ -55,13 +55,13 @@ def leaks(sample: Sample) -> list[Finding]:
     """Columns of a frame that give away the outcome, or that mark repeated subjects."""
     if not is_frame(sample.X) or sample.y.ndim > 1:
         return []
-    from foldwise.tables import as_table, build_design
+    from foldwise.tables import as_table, build_design, find_leaks
 
     try:
         design = build_design(as_table(sample.X))
     except InputError:  # A frame that only the user's own model can read.
         return []
-    return design.findings(sample.y, grouped=sample.groups is not None)
+    return find_leaks(design, sample.y, grouped=sample.groups is not None)
 
 
 def distinct(findings: list[Finding]) -> list[Finding]:

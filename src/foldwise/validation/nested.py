@@ -149,7 +149,7 @@ def nested_cv(
     repeats: int | None = None,
     groups: Any = None,
     weights: Any = None,
-    train_score: bool = True,
+    train_score: bool | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> NestedValidation:

@@ -74,7 +74,7 @@ def _splits_to_fit(experiment: Experiment, candidate: int, record: Record) -> In
         if metric.is_row_mean:
             pair = experiment.outcome.aligned(metric, rows, held_out, Output.PREDICTION)
             scores[:] = metric.row_losses(*pair)[0]
-    if experiment.train_score:
+    if experiment.train_score is not False:
         in_sample = experiment.score_all(
             candidate, np.arange(len(rows)), {Output.PREDICTION: fitted}
         )

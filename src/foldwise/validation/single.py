@@ -21,7 +21,7 @@ def cross_validate(
     groups: Any = None,
     weights: Any = None,
     name: str | None = None,
-    train_score: bool = True,
+    train_score: bool | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Validation:
@@ -31,8 +31,9 @@ def cross_validate(
     `folds` may name its columns. `metric` is one metric or a list: by default "mse", and for
     classes "deviance" ("class" if the model gives no probabilities). Weights reach both the fit
     and the score. `seed` draws the folds, and seeds a model whose `random_state` is None.
-    `name` is what the summary calls the model. `train_score=False` saves predicting the training
-    rows. Without `n_jobs`, worker processes start only once the work proves long enough.
+    `name` is what the summary calls the model. A training set of over 5,000 rows is scored on a
+    part of it; `train_score=True` scores all of it, and False none. Without `n_jobs`, worker
+    processes start only once the work proves long enough.
     """
     sample, folds = gather(X, y, weights, groups, folds)
     candidates = [Candidate.of(estimator, sample, seed, name)]
