@@ -1,5 +1,6 @@
 """Whether the best value is clearly better than its rival."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -31,8 +32,24 @@ def judge(curve: "Curve") -> Verdict:
         return Verdict(None)
     rival = order[0] if curve.axis.simpler else others[np.argmin(curve.sign * curve.mean[others])]
     gain = curve.compare_at(best, int(rival))
+    if _flatters_guessing(curve, int(rival)):
+        gain = replace(_gain_over_chance(curve), a=gain.a, b=gain.b)
     doubt = _doubt(curve, gain, int(rival)) if gain.clear else ""
     return Verdict(gain, gain.clear and not doubt, doubt)
+
+
+def _flatters_guessing(curve: "Curve", rival: int) -> bool:
+    """Whether the folds credit the empty model with a ranking that it cannot make.
+
+    Where the full fit is just empty, about half of the folds already use its strongest predictor,
+    and ranks do not mind how small the coefficient is. Those folds score like a good model, and
+    would hide any gain. A fold at exactly 0.5 shows that no offset is doing the ranking.
+    """
+    if curve.folds is None or curve.se is None or curve.metric.name not in _RANKING_METRICS:
+        return False
+    guessed = (np.abs(curve.folds.column(rival) - _CHANCE) < 1e-9).any()
+    flattered = curve.mean[rival] > _CHANCE + curve.se[rival]
+    return bool(phrases.is_empty(curve, rival) and guessed and flattered)
 
 
 def _doubt(curve: "Curve", gain: Comparison, rival: int) -> str:
@@ -61,12 +78,21 @@ def _luck(curve: "Curve") -> float:
 
 
 def _least_gain_over_chance(curve: "Curve") -> float:
-    best, folds = curve.best_index, curve.folds
-    if folds is None:
+    if curve.folds is None:
         assert curve.se is not None
+        best = curve.best_index
         return float(curve.mean[best] - _CHANCE - TREND_MARGIN * curve.se[best])
-    chance = np.full(len(folds.sizes), _CHANCE)
-    interval = paired_difference(
-        folds.column(best), chance, folds.sizes, test_train_ratio=folds.test_train_ratio
-    ).interval
+    interval = _gain_over_chance(curve).interval
     return interval[0] if interval else 0.0
+
+
+def _gain_over_chance(curve: "Curve") -> Comparison:
+    folds = curve.folds
+    assert folds is not None
+    return paired_difference(
+        folds.column(curve.best_index),
+        np.full(len(folds.sizes), _CHANCE),
+        folds.sizes,
+        higher_is_better=True,
+        test_train_ratio=folds.test_train_ratio,
+    )
