@@ -100,3 +100,19 @@ def test_the_diagnostics_suit_the_family(frame, y, family, titles):
         panel(ax := new_figure().add_subplot(), rows, fit.schema.outcome.outputs)
         drawn.append(ax.get_title())
     assert drawn == titles
+
+
+def test_long_names_keep_their_ends(frame):
+    names = [f"a rather long name for a factor of two levels[{level}]" for level in "AB"]
+    X = frame.select(ODD, "_noise").to_numpy()
+    fit = fw.glm_path(X, frame["y"], lambdas=[0.1, 0.001], feature_names=names)
+    legend = fit.plot_path(new_figure().add_subplot()).get_legend()
+    assert [text.get_text()[-3:] for text in legend.get_texts()] == ["[A]", "[B]"]
+
+
+@pytest.mark.parametrize(("n_times", "style"), [(3, "default"), (50, "steps-post")])
+def test_survival_at_a_few_times_is_not_drawn_as_steps(frame, n_times, style):
+    X = frame.select(ODD).to_numpy()
+    fit = fw.glm_path(X, (np.exp(frame["y"]), frame["up"]), family="cox", lambdas=[0.1])
+    survival = fit.survival(X[:1], np.linspace(1, 5, n_times), at=0.1)
+    assert survival.plot(new_figure().add_subplot()).lines[0].get_drawstyle() == style

@@ -42,3 +42,13 @@ def test_each_half_is_drawn_against_the_other_s_equation():
     result = fw.double_cv(X, y, repeats=2)
     line = next(line for label, line in drawn(result).items() if label.startswith("fitted on A"))
     assert np.corrcoef(line.get_xydata().T)[0, 1] == pytest.approx(result.validity[0])
+
+
+@pytest.mark.parametrize("panels", [1, 2])
+def test_a_long_legend_stays_inside_the_figure(panels):
+    criteria = fw.cv_glm(X, y, lambdas=[0.1234, 0.01234, 0.001234]).criteria()
+    figure = new_figure()
+    ax = criteria.plot(figure.add_subplot(1, panels, 1))
+    figure.draw_without_rendering()
+    legend = ax.get_legend().get_window_extent()
+    assert 0 <= legend.x0 < legend.x1 <= figure.bbox.width

@@ -85,15 +85,19 @@ def draw_legend(ax: "Axes") -> None:
         return
     below = ax.transAxes + ScaledTranslation(0, -0.47, figure.dpi_scale_trans)
     entries = len(ax.get_legend_handles_labels()[1])
-    ax.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=below,
-        ncols=entries if entries <= 4 else 3,
-        columnspacing=1.2,
-        fontsize=8.5,
-        frameon=False,
-    )
+    room = 1.15 * ax.bbox.width  # The layout will widen the axes by about this much.
+    for n_lines in range(1, entries + 1):
+        legend = ax.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=below,
+            ncols=-(-entries // n_lines),
+            columnspacing=1.2,
+            fontsize=8.5,
+            frameon=False,
+        )
+        if legend.get_window_extent().width <= room:
+            break
 
 
 def _draw_folds(ax: "Axes", curve: Curve, x: Floats) -> None:

@@ -24,6 +24,7 @@ Panel: TypeAlias = Callable[["Axes", HeldOut, list[str]], str]
 
 PANEL_SIZE = (4.8, 4.0)
 _MOST_POINTS = 2000
+_MOST_MARKED_TIMES = 20
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv<"
 
@@ -67,6 +68,9 @@ def plot_survival(survival: "Survival", ax: "Axes | None" = None) -> "Axes":
     ax, order = styled_axes(ax), np.argsort(survival.times)
     for row, line in enumerate(survival.probabilities[:_MOST_POINTS]):
         _draw_steps(ax, survival.times[order], line[order], row, f"row {row}")
+        if len(order) <= _MOST_MARKED_TIMES:
+            # Steps would claim that nothing happens between a few chosen times.
+            ax.lines[-1].set(drawstyle="default", marker=_MARKERS[row % len(_MARKERS)])
     if 0 < len(survival.probabilities) <= 12:
         ax.legend(frameon=False, fontsize=9)
     ax.set(xlabel="time", ylabel="predicted share with no event", ylim=(0, 1.02))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from foldwise.display import number
+from foldwise.present.curve_plot import draw_legend
 from foldwise.present.figures import BLUE, GREY, VERMILION, plain, styled_axes
 
 if TYPE_CHECKING:
@@ -24,12 +25,13 @@ def plot_double(result: "DoubleValidation", ax: "Axes | None" = None) -> "Axes":
         rows = rows[:: 1 + len(rows) // _MOST_POINTS]
         fitted, tested = (plain(result.halves[i], 20) for i in (half, 1 - half))
         label = f"fitted on {fitted}, tested on {tested}: r = {number(result.validity[half], 3)}"
+        size, alpha = (4, 0.6) if len(rows) < 500 else (2.5, 0.35)
         ax.plot(
-            predicted[rows], criterion[rows], marker, color=colour, ms=4, alpha=0.6, label=label
+            predicted[rows], criterion[rows], marker, c=colour, ms=size, alpha=alpha, label=label
         )
     centre = float(criterion.mean())
     ax.axline((centre, centre), slope=1, color=GREY, linewidth=0.8, label="perfect prediction")
     ax.set_xlabel("prediction from the other half's equation")
     ax.set_ylabel("criterion")
-    ax.legend(fontsize=8.5)
+    draw_legend(ax)
     return ax

@@ -28,7 +28,9 @@ FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 def plain(text: object, limit: int = 60) -> str:
     """The user's text, shortened if need be, in a form that matplotlib will not read as TeX."""
     shown = visible(str(text))
-    return (shown if len(shown) <= limit else f"{shown[: limit - 1]}…").replace("$", r"\$")
+    if len(shown) > limit:  # Cut the middle: related names differ at the end, in their level.
+        shown = f"{shown[: limit // 2]}…{shown[len(shown) - (limit - 1) // 2 :]}"
+    return shown.replace("$", r"\$")
 
 
 def new_figure(size: tuple[float, float] = SIZE) -> "Figure":

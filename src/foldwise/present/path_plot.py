@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.curve import PENALTY
 from foldwise.errors import InputError
-from foldwise.present.figures import GREY, PALETTE, plain, styled_axes
+from foldwise.present.figures import GREY, INK, PALETTE, plain, styled_axes
 from foldwise.present.value_axis import draw_value_axis, mark_choices
 
 if TYPE_CHECKING:
@@ -39,10 +39,10 @@ def plot_path(model: "GLM", ax: "Axes | None" = None, output: int = 0) -> "Axes"
         dashes, colour = divmod(rank, len(PALETTE))
         style, marker = ("-", "-.")[dashes], "o" if len(x) == 1 else ""
         lines += ax.plot(x, effects[:, column], color=PALETTE[colour], ls=style, marker=marker)
-    names = [plain(model.feature_names[column], 24) for column in order[:_MOST_NAMED]]
+    names = [plain(model.feature_names[column], 32) for column in order[:_MOST_NAMED]]
     if model.tuning is not None:
         before = len(ax.lines)
-        mark_choices(ax, model.curve, x)
+        mark_choices(ax, model.curve, x, best_colour=INK)  # Every hue is a predictor here.
         lines += ax.lines[before:]
         names += [str(line.get_label()) for line in ax.lines[before:]]
     ax.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)

@@ -41,9 +41,9 @@ def draw_value_axis(
     return x
 
 
-def mark_choices(ax: "Axes", curve: Curve, x: Floats) -> None:
+def mark_choices(ax: "Axes", curve: Curve, x: Floats, best_colour: str = VERMILION) -> None:
     """A solid line at the best value and a dashed one at the one-SE choice, for the legend."""
-    choices = [(phrases.extreme(curve), curve.best_index, VERMILION, "-")]
+    choices = [(phrases.extreme(curve), curve.best_index, best_colour, "-")]
     if curve.se is not None and curve.axis.simpler:
         choices.append(("one-SE choice", curve.one_se_index, INK, "--"))
     for name, index, colour, style in choices:
