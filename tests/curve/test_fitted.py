@@ -50,6 +50,16 @@ def test_logistic_regression_is_simpler_at_small_c(legacy):
     assert (curve.mean > 0).all()
 
 
+@pytest.mark.skipif(
+    "alphas" not in lm.LogisticRegressionCV().get_params(), reason="needs scikit-learn 1.10"
+)
+def test_logistic_regression_is_simpler_at_large_alpha():
+    model = lm.LogisticRegressionCV(alphas=5, cv=3, scoring="neg_log_loss")
+    curve = fw.Curve.from_estimator(model.fit(X, Y > 140))
+    assert curve.best == pytest.approx(np.ravel(model.alpha_)[0])
+    assert curve.axis.simpler == "larger"
+
+
 @pytest.mark.parametrize(
     ("scoring", "name", "sign"),
     [

@@ -32,7 +32,7 @@ def kept_scores(model: Any, param: str | None, scoring: str | None) -> KeptScore
         return _from_search(model, results, param, scoring)
     if hasattr(model, "mse_path_"):
         return _from_path(model)
-    if hasattr(model, "Cs_") and hasattr(model, "scores_"):
+    if hasattr(model, "coefs_paths_"):
         return _from_logistic(model)
     if isinstance(results, np.ndarray) and model.scoring is None:  # RidgeCV, by leave-one-out.
         errors = results.reshape(len(results), -1, results.shape[-1]).mean(axis=1)
@@ -74,7 +74,10 @@ def _from_logistic(model: Any) -> KeptScores:
         scores = np.swapaxes(model.scores_, 1, 2)
     best_ratio = scores.mean(axis=0).max(axis=0).argmax()
     metric, sign = _natural(model.scoring, model)
-    return KeptScores("C", model.Cs_, sign * scores[:, :, best_ratio], metric)
+    # From scikit-learn 1.10, the grid is of alphas unless the user still gives Cs.
+    by_alpha = isinstance(getattr(model, "Cs", "deprecated"), str)
+    name, values = ("alpha", model.alphas_) if by_alpha else ("C", model.Cs_)
+    return KeptScores(name, values, sign * scores[:, :, best_ratio], metric)
 
 
 def _from_search(
