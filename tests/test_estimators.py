@@ -40,3 +40,12 @@ def test_the_classifier_works_in_a_pipeline_and_pickles_without_its_rows():
     expected = fw.cv_glm(X, y, family="multinomial", **options).predict(X)
     assert_allclose(pipeline.predict_proba(X), expected, atol=1e-3)
     assert len(pickle.dumps(pipeline[-1])) < X.to_numpy().nbytes / 2
+
+
+def test_a_gap_is_named_unless_it_is_to_be_imputed():
+    X, y = load_diabetes(return_X_y=True)
+    X[7, 3] = np.nan
+    with pytest.raises(fw.InputError, match=r"row 7 .* column 3"):
+        fw.GLMRegressorCV().fit(X, y)
+    model = fw.GLMRegressorCV(missing="impute").fit(X, y)
+    assert_allclose(model.predict(X), fw.cv_glm(X, y, missing="impute").predict(X))

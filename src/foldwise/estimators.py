@@ -13,7 +13,12 @@ from foldwise.api.samples import role_vector
 from foldwise.arrays import Array, Floats
 from foldwise.glm.families import Multinomial
 
-_INPUT: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "dtype": (np.float64, np.float32)}
+# NaN and infinity are left to foldwise, whose error names the row and the column.
+_INPUT: dict[str, Any] = {
+    "accept_sparse": ("csc", "csr"),
+    "dtype": (np.float64, np.float32),
+    "ensure_all_finite": False,
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -35,6 +40,7 @@ class _GLMCV(BaseEstimator):  # type: ignore[misc]
     standardize: bool = True
     intercept: bool = True
     relax: bool = False
+    missing: str | None = None
     tol: float | None = None
     n_jobs: int | None = None
 
@@ -46,18 +52,19 @@ class _GLMCV(BaseEstimator):  # type: ignore[misc]
         fit = cv_glm(X, y, feature_names=names, progress=False, **options)
         self.model_ = SavedGLM.of(fit)
         self.curve_, self.l1_ratio_ = self.model_.curve, fit.l1_ratio
-        self.lambda_ = fit.point(at).penalty
-        self.coef_, self.intercept_ = fit.coef(at).T, fit.intercept(at)
+        self.lambda_, self.gamma_, _ = fit.point(at)
+        self.coef_, self.intercept_ = self.model_.coef(at).T, self.model_.intercept(at)
         return self
 
     def _predict(self, X: Any, **options: Any) -> Any:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, **_INPUT)
-        return self.model_.predict(X, self.lambda_, **options)
+        return self.model_.predict(X, self.lambda_, gamma=self.gamma_, **options)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing == "impute"
         return tags
 
 
@@ -66,8 +73,8 @@ class GLMRegressorCV(RegressorMixin, _GLMCV):  # type: ignore[misc]
     """A penalized regression whose penalty is chosen by cross-validation.
 
     It takes the options of `cv_glm`, and `at`, the choice ("min" or "1se") at which to predict.
-    After `fit` it has `coef_`, `intercept_`, `lambda_`, `l1_ratio_`, `curve_`, and `model_`, the
-    whole path without the data.
+    After `fit` it has `coef_`, `intercept_`, `lambda_`, `gamma_`, `l1_ratio_`, `curve_`, and
+    `model_`, the whole path without the data.
     """
 
     family: Any = "gaussian"

@@ -2,11 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LogisticRegression
 
 import foldwise as fw
+from foldwise.cli.models import build_model
 
 EXACT = {"tol": 1e-10, "lambdas": [0.05, 0.01]}
+
+
+def unpenalized_logistic():
+    return build_model("linear", "binomial", has_gaps=False, inner_folds=None, seed=0).set_params(
+        logisticregression__tol=1e-12
+    )
 
 
 @pytest.fixture
@@ -25,7 +31,7 @@ def X(policies):
 )
 def test_labels_are_binomial_and_the_second_in_order_is_predicted(X, policies, spell):
     yes = (policies["lapsed"] == "yes").to_numpy()
-    expected = LogisticRegression(C=np.inf, tol=1e-12).fit(X, yes).predict_proba(X)[:, 1]
+    expected = unpenalized_logistic().fit(X, yes).predict_proba(X)[:, 1]
     frame = pd.DataFrame(X, columns=["a", "b"]).assign(y=spell(yes))
     for data, y in [(X, spell(yes)), (frame, "y")]:
         fit = fw.glm_path(data, y, lambdas=[1e-9], tol=1e-10)
@@ -34,7 +40,7 @@ def test_labels_are_binomial_and_the_second_in_order_is_predicted(X, policies, s
 
 def test_three_labels_are_multinomial_with_balanced_folds(X, policies):
     fit = fw.cv_glm(X, policies["band"], **EXACT)
-    reference = LogisticRegression(C=np.inf, tol=1e-12).fit(X, policies["band"])
+    reference = unpenalized_logistic().fit(X, policies["band"])
     assert fit.classes == ["low", "mid", "top"]
     assert_allclose(fit.predict(X, 1e-9), reference.predict_proba(X), atol=1e-4)
     assert (fit.predict(X, 1e-9, scale="class") == reference.predict(X)).all()

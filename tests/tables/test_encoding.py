@@ -77,3 +77,10 @@ def test_a_table_in_parts_gives_the_same_encoding_and_matrix():
     X = np.vstack([encoding.transform(as_table(part.to_frame()))[0] for part in parts])
     np.testing.assert_array_equal(X, area.to_numpy()[:, None] == np.array(list("abcd")))
     np.testing.assert_array_equal(X, whole.X)
+
+
+def test_an_unseen_level_that_stands_with_the_reference_says_so():
+    encoding = build_design(as_table(pl.DataFrame({"sex": ["F", "M", "F"]}))).encoding
+    X, notes = encoding.transform(as_table(pl.DataFrame({"sex": ["X", "M"]})))
+    assert X.tolist() == [[0], [1]]
+    assert "like the reference sex[F]" in notes[0]

@@ -54,7 +54,11 @@ def test_every_pandas_dtype():
 def test_pandas_works_without_pyarrow_and_polars_without_either():
     script = """
 import sys
-sys.modules["pyarrow"] = None
+class NoArrow:
+    def find_spec(self, name, *_):
+        if name == "pyarrow":
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, NoArrow())
 import polars as pl
 from foldwise.tables import as_table, build_design
 data = {"y": [1, 2, 3], "a": ["u", None, "v"], "n": [1, None, 2]}

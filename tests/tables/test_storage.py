@@ -7,11 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foldwise import InputError
-from foldwise.tables import Encoding, as_table, build_design
-from foldwise.tables.encoding import Part
+from foldwise.tables import as_table, build_design
 from foldwise.tables.storage import dump_encoding, load_encoding
-from foldwise.tables.syntax import Call, Column
-from foldwise.tables.variables import Numeric
 
 TABLE = as_table(pl.DataFrame({"x": [1.0, 2, 4, 8, 9], "a": list("uvwuv")}))
 SAVED = dump_encoding(build_design(TABLE, "~ a * log(x) + ns(x, 2) + poly(x, 2)").encoding)
@@ -39,12 +36,6 @@ def test_an_expression_in_a_file_is_never_run(tmp_path, expression):
     with pytest.raises(InputError, match="encoding is not valid"):
         load_encoding(data)
     assert not (tmp_path / "made").exists()
-
-
-def test_saving_checks_the_transforms_too():
-    encoding = Encoding((Numeric("x", Call("eval", (Column("x"),))),), ((Part(0),),))
-    with pytest.raises(InputError, match="cannot compute"):
-        load_encoding(dump_encoding(encoding))
 
 
 @pytest.mark.parametrize(

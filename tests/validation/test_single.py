@@ -195,9 +195,9 @@ class TestLeaveOneOutTrap:
         (StandardScaler(), y, {}, "not a model"),
         (Ridge(), y[:5], {}, "90 rows but y has 5"),
         (Ridge(), "y", {}, "not a data frame"),
-        (Ridge(), np.r_[y[:7], np.nan, y[8:]], {}, "nan at row index 7"),
+        (Ridge(), np.r_[y[:7], np.nan, y[8:]], {}, "nan at row 7"),
         (Ridge(), np.ones(90), {}, "nothing to predict"),
-        (Ridge(), y, {"weights": -y}, "row index 0"),
+        (Ridge(), y, {"weights": -y}, "at row 0"),
         (Ridge(), y + 0.5, {"metric": "auc"}, "scores classes"),
         (Ridge(), y, {"metric": "deviance"}, "scores classes"),
         (Ridge(), y, {"metric": "cindex"}, r"\(time, event\)"),
@@ -214,6 +214,21 @@ class TestLeaveOneOutTrap:
 def test_bad_input(model, target, options, message):
     with pytest.raises(fw.InputError, match=message):
         fw.cross_validate(model, X, target, **options)
+
+
+def test_an_outlier_names_its_fold_and_a_gap_its_row_and_column():
+    random = np.random.default_rng(0)
+    X, y, folds = random.normal(size=(60, 2)), random.normal(size=60), np.arange(60) % 5
+    assert fw.cross_validate(LinearRegression(), X, y, folds=folds).findings == []
+    X[7, 1] = 1e6
+    assert "Fold 2 dominates" in str(fw.cross_validate(LinearRegression(), X, y, folds=folds))
+    models = {"a": LinearRegression(), "b": Ridge()}
+    assert "Fold 2 dominates the score of b" in str(fw.compare(models, X, y, folds=folds))
+    X[7, 1] = np.nan
+    with pytest.raises(fw.InputError, match=r"nan at row 7 .* column 1"):
+        fw.cross_validate(LinearRegression(), X, y)
+    with pytest.raises(fw.InputError, match=r"nan at row 7 .* column 1"):
+        fw.double_cv(X, y)
 
 
 def test_a_large_training_set_is_scored_on_the_next_fold_unless_all_is_asked_for():

@@ -3,7 +3,7 @@
 Nothing here fits anything. Another kind of input needs only to produce a `Dataset`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,6 @@ import numpy as np
 from foldwise.api.outcome import Observed, label_text, learn_outcome
 from foldwise.api.samples import (
     Sample,
-    array_place,
     as_matrix,
     holds_labels,
     is_table,
@@ -21,10 +20,12 @@ from foldwise.api.samples import (
     role_vector,
 )
 from foldwise.api.schema import ROLES, Schema
-from foldwise.arrays import Array, Ints
+from foldwise.arrays import Array, Ints, array_place
 from foldwise.curve import Finding
 from foldwise.errors import InputError
+from foldwise.files import PathLike
 from foldwise.folds import FoldPlan, plan_folds
+from foldwise.folds.planning import for_kept_rows, means_leave_one_out
 from foldwise.glm import Labels, Rows
 from foldwise.glm.families import Family
 from foldwise.validation.approximate import ApproximatePlan
@@ -49,16 +50,29 @@ class DataOptions:
     feature_names: Sequence[str] | None = None
     place: Callable[[int], str] = array_place
 
+    def __post_init__(self) -> None:
+        """A lone name or code stands for a list of one, and a role of None is not given."""
+        for name in ("drop", "categorical", "na"):
+            given = getattr(self, name)
+            listed = [given] if np.isscalar(given) else () if given is None else given
+            object.__setattr__(self, name, tuple(map(str, listed)))
+        roles = {role: given for role, given in self.roles.items() if given is not None}
+        object.__setattr__(self, "roles", roles)
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows in the solver's form. `design` is there if they came from a table."""
+    """The rows in the solver's form. `design` is there if they came from a table.
+
+    `files` are those from which the rows are still being read.
+    """
 
     rows: Rows
     schema: Schema
     sample: Sample
     observed: Observed
     design: "Design | None" = None
+    files: Sequence[PathLike] = ()
 
     @property
     def n_rows(self) -> int:
@@ -92,7 +106,7 @@ class Dataset:
         if "folds" in self.sample.roles:
             folds = self.sample.roles["folds"]
         elif self.design is not None and self.design.table.frame.height != self.n_rows:
-            folds = _for_kept_rows(folds, self.positions, self.design.table.frame.height)
+            folds = for_kept_rows(folds, self.positions, self.design.table.frame.height)
         groups = self.sample.roles.get("groups")
         return plan_folds(
             folds,
@@ -127,7 +141,7 @@ def fold_column(X: Any, folds: Any) -> str | None:
     """The column that `folds` names or is, if any."""
     if not isinstance(folds, str):
         return _own_column(X, folds)
-    is_scheme = folds.casefold() in ("loo", "loocv", "leave-one-out", APPROXIMATE)
+    is_scheme = means_leave_one_out(folds) or folds.casefold() == APPROXIMATE
     return folds if (is_table(X) or isinstance(X, str)) and not is_scheme else None
 
 
@@ -135,8 +149,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
     """Read arrays, a sparse matrix or a table."""
     if y is None:
         raise InputError("There is no response. Give y: its values, a column name or a formula.")
-    roles = {role: given for role, given in options.roles.items() if given is not None}
-    design = None
+    roles, design = options.roles, None
     if is_table(X):
         roles = {role: _own_column(X, given) or given for role, given in roles.items()}
         sample, observed, design = _from_table(X, y, roles, options)
@@ -150,7 +163,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
         None if design is None else design.encoding,
         _checked_names(options.feature_names, sample.X.shape[1]),
         imputes=design is not None or options.missing == "impute",
-        na=tuple(map(str, np.array(options.na, dtype=object).ravel())),
+        na=tuple(map(str, options.na)),
     )
     return Dataset(sample.rows(outcome, observed), schema, sample, observed, design)
 
@@ -158,7 +171,7 @@ def read_dataset(X: Any, y: Any, options: DataOptions) -> Dataset:
 def _from_arrays(
     X: Any, y: Any, roles: Mapping[str, Any], options: DataOptions
 ) -> tuple[Sample, Observed]:
-    if isinstance(y, str) or [*options.drop, *options.categorical, *np.ravel(options.na)]:
+    if isinstance(y, str) or [*options.drop, *options.categorical, *options.na]:
         raise InputError(
             f"Columns can be named only in a pandas or polars frame, not in a {type(X).__name__}. "
             "Pass a frame, or pass arrays for both X and y."
@@ -236,25 +249,6 @@ def _numbered(labels: Array) -> Array:
             if (numbers.astype(str) == labels).all():
                 return numbers
     return labels
-
-
-def _for_kept_rows(folds: Any, kept: Ints, n_given: int) -> Any:
-    """Labels or (train, test) positions for all the rows given, restated for those kept."""
-    if isinstance(folds, Iterator):
-        folds = list(folds)
-    if isinstance(folds, str) or not hasattr(folds, "__len__") or not len(folds):
-        return folds
-    first = next(iter(folds))
-    if not (isinstance(first, list | tuple) and np.ndim(first[0]) > 0):
-        labels = np.asarray(folds)
-        return labels[..., kept] if labels.shape[-1] == n_given else labels
-    position = np.full(n_given, -1)
-    position[kept] = np.arange(len(kept))
-    try:
-        moved = [[position[np.asarray(rows)] for rows in pair] for pair in folds]
-    except IndexError as error:
-        raise InputError(f"A split does not fit the table's {n_given:,} rows: {error}.") from error
-    return [[rows[rows >= 0] for rows in pair] for pair in moved]
 
 
 def _column_name(given: Any) -> str | None:

@@ -24,6 +24,7 @@ class SavedGLM(GLM):
     means: Floats
     sds: Floats
     l1_ratio: float
+    has_column_groups: bool
     n_rows: int
     notes: Sequence[str]
     tuning: Tuning | None = None
@@ -46,6 +47,7 @@ class SavedGLM(GLM):
             np.nan_to_num(model.column_means),
             np.nan_to_num(model.column_sds),
             model.l1_ratio,
+            model.has_column_groups,
             model.n_rows,
             model.notes,
             tuning,

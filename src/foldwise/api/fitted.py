@@ -10,14 +10,14 @@ import numpy as np
 from foldwise.api import summary
 from foldwise.api.assessment import HeldOut
 from foldwise.api.dataset import Dataset
-from foldwise.api.influence import explain_dominant_fold
+from foldwise.api.influence import explain_dominant_fold, find_extreme_value
 from foldwise.api.model import GLM, At, Point
 from foldwise.api.survival import Baseline
 from foldwise.api.tuning import Candidate, Tuning, best_candidate, compare_candidates
 from foldwise.arrays import Array, Floats, Ints
 from foldwise.curve import Curve, Finding
 from foldwise.errors import InputError
-from foldwise.files import PathLike
+from foldwise.files import PathLike, check_outputs
 from foldwise.folds import FoldPlan
 from foldwise.glm import Path, PathValidation
 from foldwise.glm.families import Cox
@@ -40,6 +40,7 @@ class FittedGLM(GLM):
         self.schema, self.n_rows, self.notes = data.schema, data.n_rows, data.sample.notes
         self.lambdas, self.gammas = solved.lambdas, solved.gammas
         self.l1_ratio = solved.problem.penalty.l1_ratio
+        self.has_column_groups = solved.problem.penalty.groups is not None
 
     @property
     def rows(self) -> Ints:
@@ -67,6 +68,10 @@ class FittedGLM(GLM):
         from foldwise.validation.criteria import path_criteria
 
         return path_criteria(self.solved, self._unrelaxed_curve)
+
+    def save(self, path: PathLike) -> None:
+        check_outputs([path], self.data.files)
+        super().save(path)
 
     def baseline(self, point: Point) -> Baseline:
         assert isinstance(self.family, Cox)
@@ -143,6 +148,7 @@ class CrossValidatedGLM(FittedGLM):
         """Write a self-contained HTML report."""
         from foldwise.present.glm_report import write_glm_report
 
+        check_outputs([path], self.data.files)
         write_glm_report(self, path)
 
     def _fold_coefs(self, point: Point) -> Floats:
@@ -165,7 +171,7 @@ class CrossValidatedGLM(FittedGLM):
 
 def _findings(data: Dataset, best: Candidate, plan: FoldPlan) -> list[Finding]:
     findings = [*data.findings(), *best.validation.findings()]
-    findings += explain_dominant_fold(data, best, plan)
+    findings += explain_dominant_fold(data, best, plan) or find_extreme_value(data, best, plan)
     if plan.is_leave_one_out and data.schema.outcome.classes is not None:
         eta = best.validation.out_of_fold(best.curve.best, best.gammas[best.curve.best_index])
         rows = HeldOut.of_repeats(data.schema.outcome.family, data.rows, eta)

@@ -1,11 +1,11 @@
-"""Tracing a dominant fold to the rows, and the value or level, behind it."""
+"""The few rows that sway a fit: those behind a dominant fold, and a lone extreme value."""
 
 import numpy as np
 
 from foldwise.api.assessment import HeldOut
 from foldwise.api.dataset import Dataset
 from foldwise.api.tuning import Candidate
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Floats, Ints, Matrix
 from foldwise.curve import Finding
 from foldwise.display import count, listing, number
 from foldwise.folds import FoldPlan
@@ -13,6 +13,7 @@ from foldwise.glm import linear_predictor
 from foldwise.metrics import resolve_metric
 
 _FEW_ROWS = 5
+_EXTREME = 1000  # Times the range of the other values.
 
 
 def explain_dominant_fold(data: Dataset, best: Candidate, plan: FoldPlan) -> list[Finding]:
@@ -49,6 +50,40 @@ def explain_dominant_fold(data: Dataset, best: Candidate, plan: FoldPlan) -> lis
     return [Finding("dominant_fold", message)]
 
 
+def find_extreme_value(data: Dataset, best: Candidate, plan: FoldPlan) -> list[Finding]:
+    """A wild value need not make its fold dominate: a loss on classes is bounded."""
+    if not best.validation.problem.shards.in_memory:
+        return []
+    X, (rows, splits) = data.rows.X, plan.held_out()
+    if isinstance(X, np.ndarray):
+        ranges = np.fmax.reduce(X) - np.fmin.reduce(X)
+    else:
+        X = X.tocsc().astype(float, copy=False)
+        ranges = (X.max(axis=0) - X.min(axis=0)).toarray().ravel()
+    # One value that is all of its column's variance lies about sqrt(n) SDs from the rest.
+    suspects = np.flatnonzero(ranges > best.validation.scales * np.sqrt(data.n_rows) / 2)
+    for column in suspects[np.argsort(-ranges[suspects])][:_FEW_ROWS]:
+        values = _column(X, column)
+        row = int(np.nanargmax(np.abs(values - np.nanmedian(values))))
+        others = np.delete(values, row)
+        low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+        is_counted = data.rows.weights is None or data.rows.weights[row] > 0
+        if is_counted and ranges[column] > _EXTREME * (high - low) > 0:
+            held = "".join(f", in fold {plan.names[split]}" for split in splits[rows == row][:1])
+            message = (
+                f"{data.schema.feature_names[column]} is {number(values[row])} at "
+                f"{data.sample.place(row)}{held}, against {number(low)} to {number(high)} "
+                "elsewhere. It hides any effect of that predictor: check the value."
+            )
+            return [Finding("extreme_value", message)]
+    return []
+
+
+def _column(X: Matrix, column: int) -> Floats:
+    values: Floats = X[:, column] if isinstance(X, np.ndarray) else X[:, [column]].toarray()[:, 0]
+    return values
+
+
 def _worst_rows(losses: Floats) -> tuple[Ints, float]:
     """The rows that make up half of the loss, with any of like size, and their share of it."""
     order = np.argsort(-losses)
@@ -74,8 +109,8 @@ def _extreme_value(data: Dataset, row: int, train: Ints, coef: Floats) -> str:
     used = np.flatnonzero(coef.any(axis=1))
     X = data.rows.X if isinstance(data.rows.X, np.ndarray) else data.rows.X.tocsc()
     beyond = []
-    for column in used:
-        values = X[:, column] if isinstance(X, np.ndarray) else X[:, [column]].toarray()[:, 0]
+    for column in used.tolist():
+        values = _column(X, column)
         low, high = np.nanmin(values[train]), np.nanmax(values[train])
         if (excess := max(values[row] - high, low - values[row])) > high - low > 0:
             beyond.append((excess / (high - low), column, values[row], low, high))

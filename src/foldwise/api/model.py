@@ -50,6 +50,7 @@ class GLM(Displayed):
     lambdas: Floats
     gammas: Sequence[float]
     l1_ratio: float
+    has_column_groups: bool
     n_rows: int
     notes: Sequence[str]
     tuning: Tuning | None = None

@@ -67,7 +67,8 @@ class PieceCoder:
     def group_counts(self, n_groups: int, piece: Piece) -> Ints:
         """The `class_counts` of the piece, where the rule gives each row's group."""
         classes = self.schema.outcome.classes
-        groups = strata = np.zeros(0, np.intp)
+        groups: Ints = np.zeros(0, np.intp)
+        strata = groups
         if (lines := self._lines(piece)) and (codes := self._folds(piece, lines)) is not None:
             groups, strata = codes[0], lines.classes
         return class_counts(groups, strata if classes else None, (n_groups, len(classes or ())))

@@ -8,15 +8,11 @@ from typing import Any
 import numpy as np
 
 from foldwise.api.outcome import Observed, Outcome, as_numbers
-from foldwise.arrays import Array, Floats, Matrix
+from foldwise.arrays import Array, Floats, Matrix, array_place
 from foldwise.display import count
 from foldwise.errors import InputError
-from foldwise.folds.labels import one_per_row
+from foldwise.folds.labels import as_array, one_per_row
 from foldwise.glm import Rows
-
-
-def array_place(row: int) -> str:
-    return f"row {row} (counting from 0)"
 
 
 @dataclass(frozen=True)
@@ -110,7 +106,7 @@ def role_vector(role: str, given: Any, n_rows: int) -> Array:
             f"{role}={given!r} names a column, but X is an array. "
             "Pass a frame, or pass the values themselves."
         )
-    values = np.asarray(given)
+    values = as_array(given, role)
     if values.ndim == 0 and role != "groups":
         return np.full(n_rows, values)
     if role == "offset" and values.ndim == 2 and len(values) == n_rows:
@@ -131,7 +127,7 @@ def response_columns(y: Any, n_rows: int) -> tuple[list[Array], list[str], bool]
     elif isinstance(y, tuple) and len(y) != n_rows and all(np.ndim(each) == 1 for each in y):
         columns = [np.asarray(each) for each in y]
     else:
-        array = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+        array = y.toarray() if hasattr(y, "toarray") else as_array(y, "y")
         columns = list(array.T) if array.ndim == 2 else [array]
         names = [y.name] if isinstance(getattr(y, "name", None), str) and y.name else ()
     if not columns:

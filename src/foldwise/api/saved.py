@@ -76,6 +76,7 @@ def _record(model: SavedGLM) -> dict[str, Any]:
         "written_by": f"foldwise {__version__}",
         "family": outcome.family.to_dict(),
         "l1_ratio": model.l1_ratio,
+        "has_column_groups": model.has_column_groups,
         "n_rows": model.n_rows,
         "target": {
             "names": outcome.names,
@@ -117,6 +118,7 @@ def _restore(saved: Mapping[str, Any]) -> SavedGLM:
         _numbers(saved["column_means"], schema.n_features),
         _numbers(saved["column_sds"], schema.n_features),
         float(saved["l1_ratio"]),
+        bool(saved.get("has_column_groups")),
         int(saved["n_rows"]),
         _texts(saved["notes"]),
     )

@@ -10,13 +10,12 @@ import numpy as np
 from foldwise.api.outcome import Observed, Outcome
 from foldwise.api.samples import (
     Sample,
-    array_place,
     as_matrix,
     is_table,
     response_columns,
     role_vector,
 )
-from foldwise.arrays import Array, Ints, Matrix
+from foldwise.arrays import Array, Ints, Matrix, array_place
 from foldwise.display import count, listing
 from foldwise.errors import InputError, warn
 from foldwise.streaming.detection import computed
@@ -147,8 +146,9 @@ class Schema:
             return X
         first = np.unravel_index(bad.argmax(), bad.shape)
         row, column = first if entries is None else (entries.row[first], entries.col[first])
+        value = "NaN" if np.isnan(values[first]) else values[first]
         raise InputError(
-            f"X is {values[first]} at {place(int(row))}, column {self.feature_names[column]}. "
+            f"X is {value} at {place(int(row))}, column {self.feature_names[column]}. "
             "Fill it in, or drop that row."
         )
 

@@ -78,7 +78,7 @@ class _Study(NamedTuple):
 def stream_dataset(
     X: Any, y: Any, options: DataOptions, n_jobs: int | None, folding: tuple[Any, int, int] | None
 ) -> StreamedDataset:
-    roles = {role: given for role, given in options.roles.items() if given is not None}
+    roles = dict(options.roles)
     if folding is not None:
         roles = _with_fold_labels(roles, folding[0])
     roles = {role: _by_name(X, given) for role, given in roles.items()}
@@ -114,6 +114,7 @@ def stream_dataset(
         replace(study.data.sample, place=source.place, notes=notes),
         study.data.observed,
         study.data.design,
+        files=source.files,
         n_kept=n_kept,
         drawn=plan,
         find_positions=partial(_gathered, pieces, coder.positions, light),
@@ -170,20 +171,16 @@ def _study(pieces: Pieces, response: _Response, options: DataOptions) -> _Study:
     if is_numeric is None:
         digest = digest_of(pieces, [], [], ())
         return _Study(_read_digest(digest, pieces, response, options), digest, [])
-    drop, categorical = (
-        [names] if isinstance(names, str) else list(names)
-        for names in (options.drop, options.categorical)
-    )
+    drop, na = list(options.drop), list(map(str, options.na))
     namesakes = [name for name in response.names if name in is_numeric]
-    named = [*options.roles.values(), *categorical, *namesakes]
+    named = [*options.roles.values(), *options.categorical, *namesakes]
     required, seen = needs_of(is_numeric, response.target, named, drop)
-    na = list(map(str, np.array(options.na, dtype=object).ravel()))
     digest = digest_of(pieces, seen, required, na)
     # A response that was read from the table beforehand must not also predict.
     for name, key in zip(response.names, response.vectors, strict=True):
         if name in namesakes and np.array_equal(digest.frame[name], digest.vectors[key]):
             drop.append(name)
-    options = replace(options, drop=drop, categorical=categorical, na=na)
+    options = replace(options, drop=drop)
     data = _read_digest(digest, pieces, response, options)
     if options.missing == "drop" and data.schema.encoding:
         needed = [*required, *options.roles.values(), *data.schema.encoding.columns]

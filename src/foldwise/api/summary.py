@@ -103,6 +103,7 @@ def title(model: "GLM") -> str:
     ]
     kind = {1.0: "lasso", 0.0: "ridge"}.get(model.l1_ratio, "elastic net")
     details += [f"l1_ratio {model.l1_ratio:g}"] * (kind == "elastic net")
+    kind = f"group {kind}" if model.has_column_groups and model.l1_ratio else kind
     details += ["relaxed"] * (len(model.gammas) > 1)
     target = listing(outcome.names)
     if name == "binomial" and outcome.classes is not None:

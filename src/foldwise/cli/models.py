@@ -61,9 +61,8 @@ def build_model(name: str, family: str, *, has_gaps: bool, inner_folds: Any, see
 
     from foldwise.estimators import GLMClassifierCV, GLMRegressorCV
 
-    tuning = {"l1_ratio": _L1_RATIOS[name], "folds": inner_folds, "seed": seed}
-    glm = GLMClassifierCV(**tuning) if classify else GLMRegressorCV(family=family, **tuning)
-    return make_pipeline(*imputer, glm)
+    tuning = {"l1_ratio": _L1_RATIOS[name], "folds": inner_folds, "seed": seed, "missing": "impute"}
+    return GLMClassifierCV(**tuning) if classify else GLMRegressorCV(family=family, **tuning)
 
 
 def _unpenalized(family: str) -> Any:
@@ -71,7 +70,11 @@ def _unpenalized(family: str) -> Any:
         return linear_model.LinearRegression()
     if family == "poisson":
         return linear_model.PoissonRegressor(alpha=0, max_iter=2000, tol=1e-8)
-    return linear_model.LogisticRegression(C=np.inf, max_iter=2000, tol=1e-6)
+    logistic = linear_model.LogisticRegression(max_iter=2000, tol=1e-6)
+    # scikit-learn 1.10 replaces C by alpha.
+    return logistic.set_params(
+        **{"alpha": 0} if "alpha" in logistic.get_params() else {"C": np.inf}
+    )
 
 
 @dataclass

@@ -82,6 +82,7 @@ def _draw(table: "Table", target: str | None, scheme: schemes.Scheme) -> "Balanc
 
 def _labels(plan: "FoldPlan", name: str) -> dict[str, Any]:
     """A column of fold numbers per repeat; or, without folds, of train and test per split."""
+    import numpy as np
     import polars as pl
 
     if plan.fold_ids is not None:
@@ -94,7 +95,7 @@ def _labels(plan: "FoldPlan", name: str) -> dict[str, Any]:
     else:
         unused = pl.repeat(None, plan.n_rows, dtype=pl.String, eager=True)
         columns = [
-            unused.clone().scatter(train, "train").scatter(test, "test")
+            unused.clone().scatter(np.sort(train), "train").scatter(np.sort(test), "test")
             for train, test in plan.splits()
         ]
     if len(columns) == 1:

@@ -24,6 +24,7 @@ def validate(
     from foldwise.cli.models import model_name
     from foldwise.cli.study import Study, findings_left_to_the_result
     from foldwise.validation.double import double_cv
+    from foldwise.validation.ordinary import LeastSquares
     from foldwise.validation.single import cross_validate
 
     output.check_files([file], [outputs.report], [outputs.plot])
@@ -32,7 +33,7 @@ def validate(
     with findings_left_to_the_result():
         if scheme.name == "double":
             is_least_squares = (name, study.family) == ("linear", "gaussian")
-            estimator = None if is_least_squares else study.model(name)
+            estimator = LeastSquares() if is_least_squares else study.model(name)
             names = study.design.encoding.feature_names
             result: object = double_cv(estimator=estimator, feature_names=names, **arguments)
             caption = "Each half's criterion against its prediction from the other half."

@@ -5,15 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Array, Ints
+from foldwise.arrays import Array, Ints, array_place
 from foldwise.errors import InputError
 
 QUANTILE_BINS = 10
 
 
+def as_array(values: Any, what: str) -> Array:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The rows of {what} differ in length. Make them all alike.") from error
+
+
 def one_per_row(values: Any, n_rows: int, what: str) -> Array:
     """`values` as a vector, which must be as long as the data."""
-    array = np.asarray(values)
+    array = as_array(values, what)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.shape != (n_rows,):
@@ -56,7 +63,7 @@ def _encode_objects(labels: list[Any], what: str) -> tuple[Array, Ints]:
 
 
 def _missing_label(row: int, what: str) -> InputError:
-    return InputError(f"{what} is missing at row index {row}. Fill it in, or drop that row.")
+    return InputError(f"{what} is missing at {array_place(row)}. Fill it in, or drop that row.")
 
 
 def narrowed(codes: Ints) -> Ints:

@@ -10,7 +10,7 @@ from foldwise.arrays import Ints
 from foldwise.errors import InputError
 from foldwise.folds.drawing import check_count, draw_partition, leave_one_out
 from foldwise.folds.given import plan_from_labels, plan_from_pairs
-from foldwise.folds.labels import group_codes
+from foldwise.folds.labels import as_array, group_codes
 from foldwise.folds.plan import FoldPlan
 from foldwise.folds.splitters import Splitter
 
@@ -45,7 +45,7 @@ def plan_folds(
             f"repeats={repeats} would repeat the very same splits. "
             "Give folds as a count, or leave out repeats."
         )
-    if isinstance(folds, str) and folds.casefold() in ("loo", "loocv", "leave-one-out"):
+    if means_leave_one_out(folds):
         return leave_one_out(n_rows, codes)
     if isinstance(folds, str | type) or folds is None:
         raise InputError(
@@ -55,9 +55,31 @@ def plan_folds(
     if callable(getattr(folds, "split", None)):
         rows = np.empty((n_rows, 0)) if X is None else X
         return plan_from_pairs(_splits_of(folds, rows, y, groups), n_rows, codes)
-    if isinstance(folds, Iterator) or _holds_pairs(folds):
+    if isinstance(folds, Iterator) or holds_pairs(folds):
         return plan_from_pairs(folds, n_rows, codes)
-    return plan_from_labels(np.asarray(folds), n_rows, codes)
+    return plan_from_labels(as_array(folds, "folds"), n_rows, codes)
+
+
+def for_kept_rows(folds: Any, kept: Ints, n_given: int) -> Any:
+    """Labels or (train, test) positions for all the rows given, restated for those kept."""
+    if isinstance(folds, Iterator):
+        folds = list(folds)
+    if isinstance(folds, str) or not hasattr(folds, "__len__") or not len(folds):
+        return folds
+    if not holds_pairs(folds):
+        labels = as_array(folds, "folds")
+        return labels[..., kept] if labels.shape[-1] == n_given else labels
+    position = np.full(n_given, -1)
+    position[kept] = np.arange(len(kept))
+    try:
+        moved = [[position[np.asarray(rows)] for rows in pair] for pair in folds]
+    except IndexError as error:
+        raise InputError(f"A split does not fit the table's {n_given:,} rows: {error}.") from error
+    return [[rows[rows >= 0] for rows in pair] for pair in moved]
+
+
+def means_leave_one_out(folds: object) -> bool:
+    return isinstance(folds, str) and folds.casefold() in ("loo", "loocv", "leave-one-out")
 
 
 def _splits_of(splitter: Any, X: Any, y: Any, groups: Any) -> Iterator[Any]:
@@ -67,7 +89,11 @@ def _splits_of(splitter: Any, X: Any, y: Any, groups: Any) -> Iterator[Any]:
         raise InputError(f"{type(splitter).__name__} cannot split these rows: {error}") from error
 
 
-def _holds_pairs(folds: Any) -> bool:
-    if not isinstance(folds, list | tuple):
-        return False
-    return not folds or (isinstance(folds[0], list | tuple) and np.ndim(folds[0][0]) > 0)
+def holds_pairs(folds: Any) -> bool:
+    """Whether `folds` lists (train, test) pairs rather than labels."""
+    match folds:
+        case [] | [[], *_]:
+            return True
+        case [[train, *_], *_]:
+            return np.ndim(train) > 0
+    return False

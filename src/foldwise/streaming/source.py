@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+from foldwise.arrays import array_place
 from foldwise.glm.matrix import spans
-from foldwise.tables.table import frame_place
 
 #: The values that one thread holds at a time: 64 MB of floats.
 BLOCK_VALUES = 2**23
@@ -19,6 +20,8 @@ class Source(ABC):
     is_numeric: dict[str, bool] | None = None
     #: For an array, the shape of one row.
     row_shape: tuple[int, ...] = ()
+    #: The files that are read in every pass, where they are known.
+    files: Sequence[Path] = ()
 
     @abstractmethod
     def blocks(self, columns: Sequence[str] | None) -> list[Any]:
@@ -27,7 +30,7 @@ class Source(ABC):
     @property
     def place(self) -> Callable[[int], str]:
         """Words the position of a row. It pickles without the data."""
-        return frame_place
+        return array_place
 
 
 class Sliced(Source):
@@ -35,6 +38,7 @@ class Sliced(Source):
 
     def __init__(self, array: Any) -> None:
         self._array, self.row_shape = array, array.shape[1:]
+        self.files = [Path(array.filename)]
         self._spans = spans(len(array), BLOCK_VALUES * len(array) // array.size)
         self.lengths = [span.stop - span.start for span in self._spans]
 

@@ -8,15 +8,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Floats, Ints, array_place
 from foldwise.errors import InputError, unknown_name
 from foldwise.tables import cells
 from foldwise.tables.wording import listed, quoted
-
-
-def frame_place(row: int) -> str:
-    """Where a row of a data frame is."""
-    return f"row {row} (counting from 0)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +26,7 @@ class Table:
 
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
-    locate: Callable[[int], str] = field(default=frame_place, repr=False)
+    locate: Callable[[int], str] = field(default=array_place, repr=False)
     rows: Ints | None = None
     padded: Mapping[str, pl.Series] = field(default_factory=dict, repr=False)
     row_labels: pl.Series | None = field(default=None, repr=False)

@@ -51,7 +51,8 @@ class ModelComparison(Displayed):
 
     @property
     def findings(self) -> Sequence[Finding]:
-        return self.curve.extra_findings
+        dominant = (found for each in self.results.values() for found in each.dominant_fold())
+        return [*self.curve.extra_findings, *dominant]
 
     def difference(self, a: str, b: str, *, level: float = 0.95) -> Comparison:
         """The score of `a` less that of `b`, with the corrected paired t interval."""

@@ -49,9 +49,11 @@ def double_cv(
     sample, found = replace(sample, y=sample.y.astype(float)), leaks(sample)
     names = [str(name) for name in sample.X.columns] if is_frame(sample.X) else None
     if estimator is None:
-        sample, names = _as_numbers(sample)
-    name = "Least squares" if estimator is None else None
-    model = Candidate.of(LeastSquares() if estimator is None else estimator, sample, seed, name)
+        if gap := sample.first_gap():
+            raise InputError(f"{gap} Correct it, or pass a data frame to have gaps filled.")
+        (sample, names), estimator = _as_numbers(sample), LeastSquares()
+    name = "Least squares" if isinstance(estimator, LeastSquares) else None
+    model = Candidate.of(estimator, sample, seed, name)
     experiment = Experiment.design(
         [model],
         sample,

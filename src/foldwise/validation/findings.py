@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldwise.arrays import Floats
-from foldwise.curve import Finding
-from foldwise.display import count, listing
+from foldwise.curve import Axis, Curve, Finding
+from foldwise.display import count, listing, number
 from foldwise.errors import InputError
 from foldwise.metrics import METRICS, Metric
 from foldwise.validation.experiment import Experiment, Failure
@@ -41,6 +41,30 @@ def unusable_folds(
         "lack of weight or of variation there. The mean and SE use only the other folds."
     )
     return [Finding("unusable_fold", message)]
+
+
+def dominant_fold(experiment: Experiment, name: str, scores: Floats) -> list[Finding]:
+    """A fold that by itself sets a model's mean in the first metric."""
+    plan = experiment.plan
+    if np.isfinite(scores[experiment.fold_sizes > 0]).sum() < 3:
+        return []
+    curve = Curve.from_folds(
+        [name],
+        scores[:, None],
+        experiment.metrics[0],
+        experiment.fold_sizes,
+        axis=Axis("model"),
+        repeats=plan.se_repeats,
+        n_rows=plan.n_rows,
+    )
+    if (found := curve.dominance) is None:
+        return []
+    message = (
+        f"Fold {plan.names[found.fold]} dominates the score of {name}: the mean is "
+        f"{number(found.mean)} with it and {number(found.without)} without. Look at the rows that "
+        "it holds out."
+    )
+    return [Finding("dominant_fold", message)]
 
 
 def leave_one_out_bias(experiment: Experiment, record: Record) -> list[Finding]:

@@ -183,7 +183,12 @@ class Validation(Displayed):
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return self.warnings + findings.leaks(self.experiment.sample)
+        return self.warnings + self.dominant_fold() + findings.leaks(self.experiment.sample)
+
+    def dominant_fold(self) -> list[Finding]:
+        """The finding of a fold that by itself sets the mean, if there is one."""
+        scores = self.record.scores[0]
+        return [] if self.failures else findings.dominant_fold(self.experiment, self.name, scores)
 
     def criteria(self) -> "Criteria":
         """AIC, BIC and adjusted R-squared, for least squares and ridge."""

@@ -56,7 +56,8 @@ def run(experiment: Experiment, n_jobs: int | None, progress: bool | None) -> li
                 records[candidate].add(trial, split, slice(*bounds[split : split + 2]), bounds[-1])
             bar.advance(1 / len(tasks))
     if all(len(record.failures) == shape[1] for record in records):
-        raise InputError(f"Every fit failed. {records[0].failures[0]}")
+        causes = filter(None, [experiment.sample.first_gap(), str(records[0].failures[0])])
+        raise InputError(f"Every fit failed. {' '.join(causes)}")
     return records
 
 

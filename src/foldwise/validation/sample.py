@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Array, Floats, Ints
+from foldwise.arrays import Array, Floats, Ints, array_place
 from foldwise.errors import InputError, unknown_name
-from foldwise.folds.labels import encode, one_per_row
+from foldwise.folds.labels import as_array, encode, one_per_row
+from foldwise.folds.planning import means_leave_one_out
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,20 @@ class Sample:
             used[spread], self.X[rows[spread]]
         )
         return used if is_intact else self.features(rows)
+
+    def first_gap(self) -> str | None:
+        """A sentence on the first NaN or infinity in an array X, if it has one."""
+        if hasattr(self.X, "tocoo"):
+            entries = self.X.tocoo()
+            bad = ~np.isfinite(entries.data)
+            rows, columns = entries.row[bad], entries.col[bad]
+        elif isinstance(self.X, np.ndarray) and self.X.ndim == 2 and self.X.dtype.kind == "f":
+            rows, columns = np.nonzero(~np.isfinite(self.X))
+        else:
+            return None
+        if not len(rows):
+            return None
+        return f"X is {self.X[rows[0], columns[0]]} at {array_place(rows[0])}, column {columns[0]}."
 
     def weights_of(self, rows: Ints) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
@@ -91,7 +106,7 @@ def gather(X: Any, y: Any, weights: Any, groups: Any, folds: Any) -> tuple[Sampl
 
 
 def _is_scheme(folds: str, X: Any) -> bool:
-    return folds.casefold() == "loo" or not is_frame(X)
+    return means_leave_one_out(folds) or not is_frame(X)
 
 
 def _take_columns(X: Any, named: dict[str, str]) -> tuple[Any, dict[str, Array]]:
@@ -124,7 +139,7 @@ def _indexable(X: Any) -> Any:
 
 
 def _checked_outcome(y: Any, n_rows: int) -> Array:
-    outcome = np.array(y)
+    outcome = as_array(y, "y").copy()
     if outcome.ndim != 2 or outcome.shape[1] == 1 or len(outcome) != n_rows:
         outcome = one_per_row(outcome, n_rows, "y")
     if n_rows < 2:
@@ -137,7 +152,7 @@ def _checked_outcome(y: Any, n_rows: int) -> Array:
     if outcome.dtype.kind == "f" and not np.isfinite(outcome).all():
         place = tuple(np.argwhere(~np.isfinite(outcome))[0])
         raise InputError(
-            f"y is {outcome[place]} at row index {place[0]}. Drop or correct that row."
+            f"y is {outcome[place]} at {array_place(place[0])}. Drop or correct that row."
         )
     if (outcome == outcome[0]).all():
         raise InputError(
@@ -155,7 +170,7 @@ def _checked_weights(weights: Any, n_rows: int) -> Floats:
     if (bad := ~np.isfinite(values) | (values < 0)).any():
         row = int(bad.argmax())
         raise InputError(
-            f"The weight at row index {row} is {values[row]}. Give a finite number, 0 or more."
+            f"The weight at {array_place(row)} is {values[row]}. Give a finite number, 0 or more."
         )
     if not values.any():
         raise InputError("Every weight is 0. Give some rows a positive weight.")
