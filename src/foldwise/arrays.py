@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and for a place in one."""
 
 from typing import Any, TypeAlias
 
@@ -12,3 +12,8 @@ Array: TypeAlias = NDArray[Any]
 
 # A NumPy array or a SciPy sparse array. SciPy ships no type information for the latter.
 Matrix: TypeAlias = Any
+
+
+def array_place(row: int) -> str:
+    """Where a row of an array or a data frame is, as messages word it."""
+    return f"row {row} (counting from 0)"
