@@ -45,7 +45,8 @@ def write_text(path: PathLike, text: str) -> None:
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) -> None:
     """Refuse, before any work is done, outputs that would fail or overwrite an input."""
-    sources = [Path(source) for source in inputs if Path(source).exists()]
+    paths = (Path("/dev/stdin" if str(source) == "-" else source) for source in inputs)
+    sources = [path for path in paths if path.is_file()]
     seen: set[Path] = set()
     for output in (Path(output) for output in outputs if output is not None):
         if output.is_dir():

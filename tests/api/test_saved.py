@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,6 +66,7 @@ def test_the_first_format_still_predicts():
         (lambda text: text.replace('"paths"', '"trails"'), "damaged: it lacks 'paths'"),
         (lambda text: text.replace('"poisson"', '"os.system"'), "no family"),
         (lambda text: text.replace('"l1_ratio":1.0', '"l1_ratio":"nan"'), "l1_ratio"),
+        (lambda text: re.sub(r'(?<="column_sds":\[)[^,]+', "1e308", text), "SD is too large"),
     ],
 )
 def test_a_damaged_file_is_explained(tmp_path, damage, message):

@@ -184,3 +184,20 @@ def test_a_closed_pipe_is_quiet(run, table):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert b"Broken" not in process.stderr.read()
+
+
+def test_a_file_on_standard_input_is_an_input_too(table, tmp_path):
+    program = [sys.executable, "-c", "from foldwise.cli.app import main; main()"]
+    before = (path := tmp_path / "data.csv").read_bytes()
+    with path.open() as file:
+        done = subprocess.run([*program, "split", "-", "--output", path], stdin=file, check=False)
+    assert (done.returncode, path.read_bytes()) == (2, before)
+
+
+def test_a_full_disk_behind_standard_output_is_one_message(run, table, monkeypatch):
+    class Full(io.StringIO):
+        def write(self, _):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(sys, "stdout", Full())
+    assert "No space left" in run("fit data.csv --target y", status=1).err

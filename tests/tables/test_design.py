@@ -131,3 +131,9 @@ def test_long_text_columns_are_screened_like_short_ones():
     design = build_design(as_table(frame))
     assert design.left_out == {"name": "identifiers", "site": "constant"}
     assert find_leaks(design) == []
+
+
+def test_levels_that_differ_only_in_case_are_kept_apart_with_a_note():
+    design = build_design(as_table(pl.DataFrame({"use": ["Home", "HOME", "work", "Home"]})))
+    assert design.X.shape[1] == 3
+    assert "nearly alike: use ('Home', 'HOME')" in design.notes[-1]

@@ -50,7 +50,7 @@ def test_a_dask_cluster_gives_the_same_results_and_gets_the_data_once(monkeypatc
     local = {"host": "127.0.0.1", "dashboard_address": None}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster,
         Client(cluster),
         joblib.parallel_config(backend="dask"),
     ):

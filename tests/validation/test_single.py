@@ -231,6 +231,12 @@ def test_an_outlier_names_its_fold_and_a_gap_its_row_and_column():
         fw.double_cv(X, y)
 
 
+def test_without_folds_a_large_training_set_is_scored_on_a_sample_of_itself():
+    X = np.arange(3000.0)[:, None]
+    result = fw.cross_validate(KNeighborsRegressor(1), X, X[:, 0] % 7, folds=fw.Holdout())
+    assert result.train_mean == 0 < result.mean
+
+
 def test_a_large_training_set_is_scored_on_the_next_fold_unless_all_is_asked_for():
     random = np.random.default_rng(0)
     X, y, folds = random.normal(size=(9000, 2)), random.normal(size=9000), np.arange(9000) % 3

@@ -122,6 +122,7 @@ def _restore(saved: Mapping[str, Any]) -> SavedGLM:
         int(saved["n_rows"]),
         _texts(saved["notes"]),
     )
+    _require((np.abs(model.sds) < 1e155).all(), "an SD is too large to have been computed")
     _require(0 <= model.l1_ratio <= 1, "its l1_ratio is not from 0 to 1")
     if saved["cross_validation"] is not None:
         model.tuning = _tuning(saved["cross_validation"], model)

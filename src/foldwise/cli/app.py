@@ -3,6 +3,7 @@
 A command imports what it needs inside its function, so that `--help` loads no numerical library.
 """
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -62,3 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
         except InputError as error:
             output.remark(f"Error: {error}")
             sys.exit(BAD_INPUT)
+        except OSError as error:  # Such as a full disk behind standard output.
+            output.remark(f"Error: Cannot finish: {error}.")
+            sys.stdout = io.StringIO()  # Or Python would try the same write again as it exits.
+            sys.exit(1)

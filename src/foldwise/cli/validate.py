@@ -35,7 +35,9 @@ def validate(
             is_least_squares = (name, study.family) == ("linear", "gaussian")
             estimator = LeastSquares() if is_least_squares else study.model(name)
             names = study.design.encoding.feature_names
-            result: object = double_cv(estimator=estimator, feature_names=names, **arguments)
+            result: object = double_cv(
+                estimator=estimator, name=name, feature_names=names, **arguments
+            )
             caption = "Each half's criterion against its prediction from the other half."
         else:
             result = cross_validate(study.model(name), name=name, **arguments)

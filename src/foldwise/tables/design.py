@@ -1,6 +1,5 @@
 """From a table and the user's choices to the arrays that a model is fitted to."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,7 +9,7 @@ import polars as pl
 from foldwise.arrays import Array, Floats, Ints
 from foldwise.display import count
 from foldwise.errors import InputError, unknown_name
-from foldwise.tables import cells
+from foldwise.tables import cells, design_notes
 from foldwise.tables.encoding import Encoding
 from foldwise.tables.formula import Terms, expand, split_formula
 from foldwise.tables.frames import check_distinct
@@ -19,7 +18,7 @@ from foldwise.tables.screening import check_no_stray_word, is_empty, reason_to_l
 from foldwise.tables.syntax import Column, Node, columns_in, label, parse
 from foldwise.tables.table import Table
 from foldwise.tables.transforms import check_expression, evaluate, evaluate_column, is_missing
-from foldwise.tables.variables import Factor, factorize
+from foldwise.tables.variables import factorize
 from foldwise.tables.wording import listed, quoted
 
 _NUMERIC_ROLES = ("weights", "offset", "exposure", "trials")
@@ -96,8 +95,15 @@ def build_design(
     encoding = _learn(table, nodes, terms, factors)
     X, gap_notes = encoding.transform(table)
     check_distinct(encoding.feature_names)
-    notes += [_used(encoding, table.n_rows), *_left_out(left_out, dropped), *gap_notes]
-    notes += _missing_levels(encoding, table)
+    notes += [
+        design_notes.what_was_used(encoding, table.n_rows),
+        *design_notes.what_was_left_out(left_out, dropped),
+        *gap_notes,
+    ]
+    notes += [
+        *design_notes.missing_levels(encoding, table),
+        *design_notes.levels_spelt_alike(encoding),
+    ]
     return Design(
         X,
         [_target_values(table, node, label(node) in factors) for node in targets],
@@ -166,7 +172,9 @@ def _check_predictors(
     sources: Mapping[str, None], targets: list[str], dropped: list[str], left_out: dict[str, str]
 ) -> None:
     if not sources:
-        reasons = _left_out(left_out, dropped) or ["Add at least one besides the target."]
+        reasons = design_notes.what_was_left_out(left_out, dropped) or [
+            "Add at least one besides the target."
+        ]
         raise InputError(f"No column is left to predict from. {' '.join(reasons)}")
     for names, what in ((targets, "the target"), (dropped, "dropped")):
         for name in names:
@@ -207,30 +215,3 @@ def _as_array(column: pl.Series) -> Array:
         return column.to_numpy()
     labels, positions = factorize(column)
     return np.array(labels, dtype=str)[positions]
-
-
-def _used(encoding: Encoding, n_rows: int) -> str:
-    names = [
-        f"{one.name} ({count(one.width, 'level')})" if isinstance(one, Factor) else one.name
-        for one in encoding.variables
-    ]
-    return (
-        f"Used {count(n_rows, 'row')} and {count(len(names), 'predictor')}, coded as "
-        f"{count(sum(encoding.widths), 'column')}: {listed(names, 30)}."
-    )
-
-
-def _left_out(left_out: dict[str, str], dropped: list[str]) -> list[str]:
-    by_reason = defaultdict(list, {"asked": dropped} if dropped else {})
-    for name, reason in left_out.items():
-        by_reason[reason].append(name)
-    return [f"Left out as {reason}: {listed(names, 30)}." for reason, names in by_reason.items()]
-
-
-def _missing_levels(encoding: Encoding, table: Table) -> list[str]:
-    names = [
-        f"{one.name} ({is_missing(evaluate_column(one.expression, table)).sum():,})"
-        for one in encoding.variables
-        if isinstance(one, Factor) and None in one.levels
-    ]
-    return [f"Missing categories form a level of their own: {listed(names, 30)}."] if names else []

@@ -15,7 +15,7 @@ _SIGNED_NUMBER = (
 
 
 def write_csv(frame: pl.DataFrame, path: PathLike | None = None, delimiter: str = ",") -> None:
-    """Write a frame to a file, atomically, or to standard output if `path` is None."""
+    """Write a frame as UTF-8: to a file, atomically, or to standard output if `path` is None."""
     names = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
     check_distinct(names)
     columns = (
@@ -25,13 +25,19 @@ def write_csv(frame: pl.DataFrame, path: PathLike | None = None, delimiter: str 
         for column in columns_of(frame).values()
     )
     safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    # Polars would hide a closed pipe in an error of its own, so Python does the writing.
+    parts = (
+        safe.slice(start, 100_000)
+        .write_csv(include_header=start == 0, separator=delimiter)
+        .encode()
+        for start in range(0, max(safe.height, 1), 100_000)
+    )
     if path is None:
-        for start in range(0, max(safe.height, 1), 100_000):
-            rows = safe.slice(start, 100_000)
-            sys.stdout.write(rows.write_csv(include_header=start == 0, separator=delimiter))
+        sys.stdout.buffer.writelines(parts)
+        sys.stdout.flush()
         return
     with replacing(path) as scratch, scratch.open("wb") as file:
-        safe.write_csv(file, separator=delimiter)
+        file.writelines(parts)
 
 
 def _inert(text: pl.Series) -> pl.Series:

@@ -29,6 +29,7 @@ def double_cv(
     repeats: int = 1,
     groups: Any = None,
     weights: Any = None,
+    name: str | None = None,
     feature_names: Sequence[str] | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -52,7 +53,7 @@ def double_cv(
         if gap := sample.first_gap():
             raise InputError(f"{gap} Correct it, or pass a data frame to have gaps filled.")
         (sample, names), estimator = _as_numbers(sample), LeastSquares()
-    name = "Least squares" if isinstance(estimator, LeastSquares) else None
+        name = name or "Least squares"
     model = Candidate.of(estimator, sample, seed, name)
     experiment = Experiment.design(
         [model],
@@ -61,6 +62,7 @@ def double_cv(
         folds,
         seed=seed,
         repeats=repeats,
+        train_score=True,
         describe=_equation,
     )
     if (

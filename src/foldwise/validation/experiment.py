@@ -22,7 +22,7 @@ MetricLike: TypeAlias = str | Metric
 Answers: TypeAlias = dict[Output, Array]
 
 #: Unless asked for, a larger training set is not scored in full.
-MOST_TRAINING_ROWS = 5000
+MOST_TRAINING_ROWS = 1000
 
 
 def resolve_metrics(asked: Any) -> list[Metric]:

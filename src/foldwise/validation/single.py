@@ -31,7 +31,7 @@ def cross_validate(
     `folds` may name its columns. `metric` is one metric or a list: by default "mse", and for
     classes "deviance" ("class" if the model gives no probabilities). Weights reach both the fit
     and the score. `seed` draws the folds, and seeds a model whose `random_state` is None.
-    `name` is what the summary calls the model. A training set of over 5,000 rows is scored on a
+    `name` is what the summary calls the model. A training set of over 1,000 rows is scored on a
     part of it; `train_score=True` scores all of it, and False none. Without `n_jobs`, worker
     processes start only once the work proves long enough.
     """
