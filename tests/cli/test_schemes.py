@@ -141,6 +141,7 @@ def test_split_by_written_dates(run):
         ("validate --target score --folds 99", "99 folds from 48 rows"),
         ("validate --target outcome --family poisson", "--family binomial"),
         ("validate --target score --family poisson", "must be 0 or more"),
+        ("validate --target score --weights dose", "weight at line 3 of data.csv"),
         ("compare --target score --model lasso", "two models"),
         ("compare --target score --report data.csv", "would be overwritten"),
         ("split --name dose", "--name"),

@@ -197,6 +197,12 @@ class TestLeaveOneOutTrap:
         (Ridge(), "y", {}, "not a data frame"),
         (Ridge(), np.r_[y[:7], np.nan, y[8:]], {}, "nan at row 7"),
         (Ridge(), np.ones(90), {}, "nothing to predict"),
+        (
+            Ridge(),
+            1.0 * (np.arange(len(y)) == 0),
+            {"folds": np.arange(len(y)) % 3},
+            "row of fold 0",
+        ),
         (Ridge(), y, {"weights": -y}, "at row 0"),
         (Ridge(), y + 0.5, {"metric": "auc"}, "scores classes"),
         (Ridge(), y, {"metric": "deviance"}, "scores classes"),

@@ -19,6 +19,7 @@ from foldwise.errors import FoldwiseWarning, InputError, unknown_name
 from foldwise.folds import TimeSeriesSplit
 from foldwise.metrics import Metric, resolve_metric
 from foldwise.tables import Design, Table, build_design, find_leaks
+from foldwise.validation.sample import checked_weights
 
 _FAMILIES = ("gaussian", "binomial", "multinomial", "poisson")
 
@@ -46,6 +47,8 @@ class Study:
         family = _family(task.family, design, metrics)
         if task.family is None and family == "gaussian" and len(np.unique(y)) == 2:
             notes.append("The target has two values; --family binomial treats them as classes.")
+        if task.weights is not None:  # Only here is a bad weight's line in the file known.
+            checked_weights(design.roles["weights"], len(y), design.place)
         if family == "poisson":
             _check_counts(design)
             deviance = Metric("deviance", mean_poisson_deviance, higher_is_better=False)

@@ -169,6 +169,7 @@ class Experiment:
         candidate, split = task
         train, test = self.plan.split(split)
         train, needed = self.sample.counted(train), set(self.outputs[candidate])
+        self._check_something_to_learn(split, train)
         model, X = None, self.sample.features(train)
         try:
             model = self.candidates[candidate].fit(self.sample, train, X)
@@ -186,6 +187,14 @@ class Experiment:
             name, fold = self.candidates[candidate].name, self.plan.names[split]
             text = f"{type(error).__name__}: {' '.join(str(error).split())}"
             return Failure(name, fold, text, traceback.format_exc())
+
+    def _check_something_to_learn(self, split: int, train: Ints) -> None:
+        y = self.sample.y
+        if len(train) > 1 and all((y[rows] == y[train[0]]).all() for rows in (train[:50], train)):
+            raise InputError(
+                f"y is {y[train[0]]} in every training row of fold {self.plan.names[split]}, so "
+                "nothing can be learnt there. Use folds that spread the other values."
+            )
 
     def _training_rows_to_score(self, split: int, train: Ints) -> Ints:
         """All of a small training set; of a large one, the next fold or else a random sample.

@@ -1,6 +1,7 @@
 """The data that a model is validated on, checked once and otherwise left as the user gave it."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,7 +100,7 @@ def gather(X: Any, y: Any, weights: Any, groups: Any, folds: Any) -> tuple[Sampl
     sample = Sample(
         X,
         _checked_outcome(roles["y"], n_rows),
-        None if weights is None else _checked_weights(roles["weights"], n_rows),
+        None if weights is None else checked_weights(roles["weights"], n_rows),
         None if groups is None else one_per_row(roles["groups"], n_rows, "groups"),
     )
     return sample, roles["folds"]
@@ -161,7 +162,7 @@ def _checked_outcome(y: Any, n_rows: int) -> Array:
     return outcome
 
 
-def _checked_weights(weights: Any, n_rows: int) -> Floats:
+def checked_weights(weights: Any, n_rows: int, place: Callable[[int], str] = array_place) -> Floats:
     given = one_per_row(weights, n_rows, "weights")
     try:
         values = given.astype(float)
@@ -170,7 +171,7 @@ def _checked_weights(weights: Any, n_rows: int) -> Floats:
     if (bad := ~np.isfinite(values) | (values < 0)).any():
         row = int(bad.argmax())
         raise InputError(
-            f"The weight at {array_place(row)} is {values[row]}. Give a finite number, 0 or more."
+            f"The weight at {place(row)} is {values[row]:g}. Give a finite number, 0 or more."
         )
     if not values.any():
         raise InputError("Every weight is 0. Give some rows a positive weight.")
