@@ -35,26 +35,29 @@ def read_delimited(data: bytes, source: str, *, as_text: bool) -> tuple[Table, s
     top = list(islice(_records(start, delimiter, source, strict=False), SAMPLE_ROWS))
     header = _with_row_labels(find_header([row for _, row in top], source), top)
     header_line, names = top[header.row]
+    quotes = data.count(b'"') if b'"' in data else 0  # Searching is far quicker than counting.
     body = None
-    if len(names) == len(header.names) and f'{delimiter} "' not in start:
+    if quotes % 2 == 0 and len(names) == len(header.names) and f'{delimiter} "' not in start:
         body = _regular_body(data, delimiter, top[header.row :], as_text)
     if body is None:
         records = islice(_records(data.decode(), delimiter, source), header.row + 1, None)
         body = _irregular_body(records, len(header.names), source)
     first_line = header_line + 1 + "".join(names).count("\n")
-    multiline = b'"' in data and data.count(b"\n", 0, -1) + 1 >= first_line + body.height
+    multiline = quotes > 0 and data.count(b"\n", 0, -1) + 1 >= first_line + body.height
     return tidy(body, header, _locator(body, first_line, multiline, source)), delimiter
 
 
 def _as_utf8(data: bytes, source: str) -> bytes:
     """UTF-8, in which every line ends with a line feed."""
-    # A table is noise to the library's ranking of prose. Shown one character, it ranks nothing, and
-    # prefers Unicode wherever the whole file decodes as that.
-    match = from_bytes(data, steps=1, chunk_size=1, threshold=2, cp_isolation=_ENCODINGS).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8 CSV.")
-    text = text if "\n" in text else text.replace("\r", "\n")
-    return (text if text.endswith("\n") else f"{text}\n").encode()
+    if not data.isascii() or b"\0" in data:  # Plain ASCII is spared two copies.
+        # A table is noise to the library's ranking of prose. Shown one character, it ranks nothing,
+        # and prefers Unicode wherever the whole file decodes as that.
+        match = from_bytes(data, steps=1, chunk_size=1, threshold=2, cp_isolation=_ENCODINGS).best()
+        if match is None or "\0" in str(match):
+            raise InputError(f"{source} is not text in a known encoding. Save it as UTF-8 CSV.")
+        data = str(match).encode()
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    return data if data.endswith(b"\n") else data + b"\n"
 
 
 def _delimiter(start: str) -> str:
