@@ -161,7 +161,7 @@ def caravan() -> Workload:
     return real(frame, bought.astype(float), "binomial")
 
 
-def khan() -> Workload:
+def khan(**options: Any) -> Workload:
     """Four tumour types from 2,308 genes (Khan et al. 2001). Needs `pip install --no-deps ISLP`."""
 
     def both_parts(name: str) -> np.ndarray:
@@ -169,7 +169,7 @@ def khan() -> Workload:
         files = (f"{folder}/Khan_{name}{part}.csv" for part in ("train", "test"))
         return np.concatenate([np.loadtxt(file, delimiter=",", skiprows=1) for file in files])
 
-    return real(both_parts("x"), both_parts("y").astype(int), "multinomial")
+    return real(both_parts("x"), both_parts("y").astype(int), "multinomial", **options)
 
 
 def doctor_visits() -> Workload:
@@ -210,6 +210,13 @@ WIDER: dict[str, Callable[..., Workload]] = {
     "wide-ridge": partial(synthetic, "gaussian", n=200, p=2_000, l1_ratio=0.0),
     "binomial-elastic-net": partial(synthetic, "binomial", n=10_000, p=100, l1_ratio=0.5),
     "wide-elastic-net": partial(synthetic, "gaussian", n=200, p=5_000, l1_ratio=0.5),
+    "sparse-elastic-net": partial(
+        synthetic, "binomial", n=3_000, p=10_000, columns=word_counts, l1_ratio=0.5
+    ),
+    "sparse-ridge": partial(
+        synthetic, "gaussian", n=3_000, p=10_000, columns=word_counts, l1_ratio=0.0
+    ),
+    "cox-wide": partial(synthetic, "cox", n=200, p=2_000),
     "rare-events": partial(logistic, n=20_000, p=50, intercept=-5.5, slope=1),
     "near-separation": partial(logistic, n=2_000, p=50, intercept=0, slope=15),
     "weights": partial(weighted, "binomial", n=10_000, p=100),
@@ -230,5 +237,6 @@ WIDER: dict[str, Callable[..., Workload]] = {
     "c-index": partial(synthetic, "cox", n=3_000, p=50, metric="cindex"),
     "caravan": caravan,
     "khan": khan,
+    "khan-ridge": partial(khan, l1_ratio=0.0),
     "doctor-visits": doctor_visits,
 }

@@ -43,6 +43,11 @@ def callee(function: Function) -> Function:
     return cast("Function", numba.njit(**_CALLEE)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A callee in an inner loop, where passing its arguments would cost more than its work."""
+    return cast("Function", numba.njit(**_CALLEE, forceinline=True)(function))
+
+
 def by_layout(**versions: Callable[..., Any]) -> Callable[..., Any]:
     """One callee with a version for each NamedTuple, by name, that may be its first argument."""
 

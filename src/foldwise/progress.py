@@ -1,6 +1,7 @@
 """A progress bar that appears only once work has proved to be long."""
 
 import sys
+import threading
 import time
 from typing import Any, Self
 
@@ -19,12 +20,16 @@ class Progress:
         self._started = time.monotonic()
         self._done = 0.0
         self._bar: Any = None
+        self._lock = threading.Lock()
 
     def advance(self, share: float) -> None:
         """Record that a further `share` of the whole job, between 0 and 1, is done."""
-        self._done = min(1.0, self._done + share)
-        if not self._show or time.monotonic() - self._started < PATIENCE_SECONDS:
-            return
+        with self._lock:
+            self._done = min(1.0, self._done + share)
+            if self._show and time.monotonic() - self._started >= PATIENCE_SECONDS:
+                self._draw()
+
+    def _draw(self) -> None:
         if self._bar is None:
             from tqdm.auto import tqdm
 

@@ -16,15 +16,18 @@ from foldwise.glm.solved import PathValidation
 from foldwise.glm.solvers import choose_strategy
 from foldwise.glm.tracer import Tracer
 from foldwise.metrics import Metric, resolve_metric
-from foldwise.parallel import single_threaded_blas
+from foldwise.parallel import single_threaded_blas, thread_map
 from foldwise.progress import Progress
 
 
 class _Run:
     """All the rounds of one job. The first leads; the others catch up when their scores are due."""
 
-    def __init__(self, tracers: list[Tracer], metric: Metric | None, progress: Progress) -> None:
+    def __init__(
+        self, tracers: list[Tracer], metric: Metric | None, progress: Progress, abreast: int = 1
+    ) -> None:
         self.tracers, self._metric, self._progress = tracers, metric, progress
+        self._abreast = abreast
         self.lead, self.problem = tracers[0], tracers[0].problem
         self.grid: Floats
         self._expected = DEFAULT_COUNT
@@ -35,11 +38,13 @@ class _Run:
             self.grid[tracer.count : length], lambda done: self._progress.advance(done * share)
         )
 
+    def _catch_up(self, tracer: Tracer) -> None:
+        self._extend(tracer, self.lead.count)
+        tracer.release()
+
     def scores(self) -> tuple[Floats, Floats]:
         """(gammas, splits, penalties) as far as the lead has gone, and the splits' weights."""
-        for tracer in self.tracers[1:]:
-            self._extend(tracer, self.lead.count)
-            tracer.release()
+        thread_map(self._catch_up, self.tracers[1:], self._abreast)
         scores = np.concatenate([tracer.scores() for tracer in self.tracers], axis=1)
         return scores, np.concatenate([tracer.weights for tracer in self.tracers])
 
@@ -162,10 +167,21 @@ def cross_validate_path(
     in_memory = problem.shards.in_memory
     rounds = rounds_of(plan, choose_strategy(problem)[1], streamed=not in_memory)
     budget = max(2**22, matrix.size_in_bytes(problem.rows.X) / 4) if in_memory else 2**28
+    # Small rounds keep threads busier side by side than one at a time.
+    small = in_memory and problem.n_rows * problem.n_columns < 2**20 and problem.n_columns < 2**8
+    abreast = workers if small and len(rounds) > workers and metric.is_built_in else 1
     tracers = [
-        Tracer(problem, each, by_fold, relax, workers, budget / len(rounds)) for each in rounds
+        Tracer(
+            problem,
+            each,
+            by_fold,
+            relax,
+            workers // (abreast if index else 1),
+            budget / len(rounds),
+        )
+        for index, each in enumerate(rounds)
     ]
-    run = _Run(tracers, by_fold, progress or Progress())
+    run = _Run(tracers, by_fold, progress or Progress(), abreast)
     try:
         with single_threaded_blas():
             steps = run.solve(checked_lambdas(lambdas))

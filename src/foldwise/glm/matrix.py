@@ -3,8 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from foldwise.arrays import Floats, Ints, Matrix
+
+#: Positions that the kernels read. Being unsigned, they need no test for a negative index.
+INDEX = np.uint32
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -22,7 +26,7 @@ def padded(length: int) -> int:
     return -(-length // 32) * 32
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> Floats:
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Floats:
     """Zeros that start on a cache line. Loops over unaligned vectors take half as long again."""
     size = math.prod(shape)
     spare: Floats = np.zeros(size + 16, dtype)

@@ -9,7 +9,6 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 
-
 MAX_VALUES = 2**28
 
 

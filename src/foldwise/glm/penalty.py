@@ -8,6 +8,7 @@ import numpy as np
 
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.errors import InputError
+from foldwise.glm.matrix import INDEX
 
 
 @dataclass(frozen=True)
@@ -118,11 +119,11 @@ class ColumnPenalty:
         size = n_outputs * len(l1)
         l1 = np.tile(l1, n_outputs) if n_outputs > 1 else l1
         if self.groups is None and not grouped_outputs:
-            return np.arange(size + 1), np.arange(size), l1
+            return np.arange(size + 1, dtype=INDEX), np.arange(size, dtype=INDEX), l1
         label = np.full((n_outputs, size // n_outputs), -1)
         label[:, : len(columns)] = columns if self.groups is None else self.groups[columns]
         label = label * n_outputs + (0 if grouped_outputs else np.arange(n_outputs)[:, None])
         label = np.where(l1 > 0, label.ravel(), -1 - np.arange(size))
         members = np.argsort(label, kind="stable")
         starts = np.unique(label[members], return_index=True)[1]
-        return np.append(starts, size), members, l1[members[starts]]
+        return np.append(starts, size).astype(INDEX), members.astype(INDEX), l1[members[starts]]

@@ -94,7 +94,7 @@ class Problem:
     def _check_response(self, seen: Survey) -> None:
         if seen.n_rows < 2:
             raise InputError(
-                f"A fit needs at least 2 rows with a weight above 0, and there are {seen.n_rows}."
+                f"A fit needs at least 2 rows with a weight above zero, but has {seen.n_rows}."
             )
         fewest = 2 if len(seen.kind_counts) > 1 else 1
         for name, count in zip(

@@ -82,8 +82,9 @@ class Scaling:
         self.scale *= usable
         if self.norm is not None:
             self.norm *= self.scale
-        magnitudes = second[0][second[0] > 0]
-        #: Whether squares of the columns are well inside the range of float32.
+        magnitudes = np.append(second[0], self._response_size[0] ** 2)
+        magnitudes = magnitudes[magnitudes > 0]
+        #: Whether squares of the columns and response are well inside the range of float32.
         self.moderate = bool(((magnitudes > 1e-20) & (magnitudes < 1e20)).all())
 
     @property
@@ -151,10 +152,9 @@ class Scaling:
             products, n_outputs, self.shift[models], self.scale[models], damping, out[models]
         )
 
-    def limits(self, models: slice, columns: slice | Ints) -> tuple[Floats, Floats]:
-        """Lower and upper limits (models, outputs, columns) on the standardized coefficients."""
+    def limits(self, unit: Floats, columns: slice | Ints) -> tuple[Floats, Floats]:
+        """Lower and upper limits on coefficients in this `unit`; both are 0 where it is 0."""
         penalty = self.problem.columns
-        unit = self.scale[models, None, columns] * self.response_unit[models, :, None]
         lower, upper = (
             np.divide(limit[columns], unit, out=np.zeros_like(unit), where=unit > 0)
             for limit in (penalty.lower, penalty.upper)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from foldwise.parallel import thread_map
 if TYPE_CHECKING:
     from foldwise.glm.solvers.base import Solver
 
-_CHUNK_VALUES = 2**17
+_CHUNK_VALUES, _BLOCK_VALUES = 2**17, 2**20
 
 
 def check_metric(problem: Problem, metric: Metric) -> None:
@@ -92,8 +93,8 @@ class _ShardScores:
                 eta = eta if eta.shape[-1] == height else eta[..., which]
             yield eta if offset is None else eta + offset
 
-    def by_metric(self, metric: Metric, split: int) -> Floats:
-        test = np.flatnonzero(self._origin.round.test[split][self._cells])
+    def by_metric(self, metric: Metric, split: int, block: slice) -> Floats:
+        test = block.start + np.flatnonzero(self._origin.round.test[split][self._cells[block]])
         weight, family = self._weights[test].sum(), self._origin.family
         if weight == 0:
             return np.zeros(len(self._models))
@@ -106,7 +107,7 @@ class _ShardScores:
         ]
         return np.concatenate(scores) * float(weight)
 
-    def by_added_deviance(self, prepared: Any, split: int) -> Floats:
+    def by_added_deviance(self, prepared: Any, split: int, _: slice) -> Floats:
         """What a fold adds to the deviance of the training rows (Verweij and van Houwelingen).
 
         The risk sets within a fold alone are too small to give a stable Cox deviance.
@@ -129,8 +130,16 @@ def _weighted_scores(
     if metric.is_built_in and metric.name == "deviance" and not origin.family.separable:
         score = partial(scores.by_added_deviance, origin.family.prepare(rows.y, float))
     # A user's own metric need not be safe to call from two threads.
-    workers = origin.workers if metric.is_built_in and len(rows) * len(models) > 2**16 else 1
-    return np.array(thread_map(score, range(len(origin.round.splits)), workers))
+    large = len(rows) * len(models) > 2**16
+    workers = origin.workers if metric.is_built_in and large else 1
+    # Every fold picks its rows from all over X, so they take turns at a block while it is cached.
+    in_blocks = metric.is_row_mean and origin.family.separable and models.held_out is None
+    height = (
+        len(rows) if matrix.is_sparse(rows.X) or not in_blocks else _BLOCK_VALUES // rows.X.shape[1]
+    )
+    blocks, splits = matrix.spans(len(rows), max(height, 2**13)), range(len(origin.round.splits))
+    parts = thread_map(lambda task: score(task[1], task[0]), list(product(blocks, splits)), workers)
+    return np.asarray(np.reshape(parts, (len(blocks), len(splits), -1)).sum(axis=0))
 
 
 def _response_sums(rows: Rows, origin: Origin) -> Floats:
@@ -147,7 +156,7 @@ class Scorer:
     def __init__(self, solver: "Solver", metric: Metric) -> None:
         self._solver, self._metric = solver, metric
         self._name = metric.name if metric.is_built_in else None
-        self.weights: Floats = solver.round.test @ solver.scaling.cells.weight
+        self.weights: Floats = solver.round.test.astype(float) @ solver.scaling.cells.weight
 
     @cached_property
     def _variances(self) -> Floats:

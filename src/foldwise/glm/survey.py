@@ -12,7 +12,6 @@ from foldwise.glm import matrix
 from foldwise.glm.families import Family
 from foldwise.glm.rows import Rows
 
-
 # Nine places from 0 to 1 that pick out no period in the order of the rows.
 _GOLDEN_STEPS = np.arange(1, 10) * 0.6180339887 % 1
 

@@ -22,7 +22,8 @@ def weighted(values: Floats, weights: Floats) -> Floats:
 
 def log_or_zero(y: Floats) -> Floats:
     """log(y), with 0 at y = 0, for use in y log(y)."""
-    return np.log(np.where(y > 0, y, 1.0))
+    logs: Floats = np.log(y + (y == 0))
+    return logs
 
 
 class Family(ABC):

@@ -8,10 +8,10 @@ from foldwise.arrays import Bools, Floats
 from foldwise.glm.families.base import Family, log_or_zero
 
 
-def _odds(eta: Floats) -> Floats:
-    # Beyond 40 the probability is 1 to double precision, and float32 can still hold odds squared.
-    odds: Floats = np.minimum(eta, 40.0)
-    return np.exp(odds, out=odds)
+def _lesser_odds(eta: Floats) -> Floats:
+    """The odds of the less likely class, which cannot overflow."""
+    odds: Floats = np.abs(eta)
+    return np.exp(np.negative(odds, out=odds), out=odds)
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,18 @@ class Binomial(Family):
     needs = "two classes, or proportions from 0 to 1"
 
     def mean(self, eta: Floats) -> Floats:
-        odds = _odds(eta)
-        odds /= odds + 1
-        return odds
+        against: Floats = np.negative(eta)
+        with np.errstate(over="ignore"):
+            np.exp(against, out=against)
+        against += 1
+        return np.reciprocal(against, out=against)
 
     def link(self, mean: Floats) -> Floats:
         return np.log(mean / (1 - mean))
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         saturated = y * log_or_zero(y) + (1 - y) * log_or_zero(1 - y)
-        softplus = np.maximum(np.log1p(_odds(eta)), eta)
+        softplus = np.log1p(_lesser_odds(eta)) + eta * (eta > 0)
         deviance: Floats = 2 * (softplus - y * eta + saturated)
         return deviance
 
@@ -44,7 +46,7 @@ class Binomial(Family):
         return residual
 
     def curvature(self, y: Floats, eta: Floats) -> Floats:
-        odds = _odds(eta)
+        odds = _lesser_odds(eta)
         odds /= (odds + 1) ** 2
         return odds
 

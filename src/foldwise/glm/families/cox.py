@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 
 
 def _lines(eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """eta and the weights as matching lines of float64."""
-    lines = np.ascontiguousarray(eta.reshape(-1, eta.shape[-1]), float)
-    matched = np.empty(eta.shape)
-    matched[...] = weights
-    return lines, matched.reshape(lines.shape)
+    """eta as lines of float64, and the weights as one line or as many."""
+    n_rows = eta.shape[-1]
+    shared = np.broadcast_to(
+        weights, eta.shape if weights.size > n_rows else (*weights.shape[:-1], n_rows)
+    )
+    return np.ascontiguousarray(eta.reshape(-1, n_rows), float), np.array(
+        shared, float, order="C"
+    ).reshape(-1, n_rows)
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,9 @@ class Cox(Family):
         return expected.reshape(eta.shape), None
 
     def residuals(self, y: "SurvivalTimes", eta: Floats, weights: Floats) -> Floats:
-        residuals = self.row_hessians(y, eta, weights)[0]
-        residuals -= weights * y.event
-        return residuals
+        lines, weights = _lines(eta, weights)
+        risk = y.risk(lines, weights)[0]
+        return y.expected(risk, weights, self.ties == "efron", True)[0].reshape(eta.shape)
 
     def hessian(self, y: "SurvivalTimes", eta: Floats, weights: Floats, design: Floats) -> Floats:
         """The Hessian in the coefficients of `design`, for one linear predictor.

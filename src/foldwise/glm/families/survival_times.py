@@ -6,7 +6,8 @@ import numpy as np
 
 from foldwise.arrays import Array, Floats, Ints
 from foldwise.glm.kernels import risk_sets
-from foldwise.glm.kernels.risk_sets import RiskSets
+from foldwise.glm.kernels.risk_sets import RiskSets, Ties
+from foldwise.glm.matrix import INDEX
 
 # exp(eta) is taken relative to the largest; it stays a normal double down to about -700.
 _DEEPEST = -600.0
@@ -37,7 +38,7 @@ def _chains(first: Ints, last: Ints, stratum_of_time: Floats) -> tuple[Array, ..
         arm_slots += [base + mirrored[first[cut]], base + mirrored[last[split]]]
         slot_times.append(np.minimum(mirrored, n_times))
         opens_chain.append(slots % width == 0)
-    indices = (np.concatenate(part).astype(np.uint32) for part in (arm_rows, arm_slots, slot_times))
+    indices = (np.concatenate(part).astype(INDEX) for part in (arm_rows, arm_slots, slot_times))
     return (*indices, np.concatenate(opens_chain))
 
 
@@ -61,21 +62,23 @@ class SurvivalTimes:
         )
         events = np.flatnonzero(event)
         events = events[np.argsort(stop_key[events], kind="stable")]
-        keys, first_event = np.unique(stop_key[events], return_index=True)
+        keys, first_event, event_time = np.unique(stop_key[events], True, True)
         first, last = (np.searchsorted(keys, key, "right") for key in (start_key, stop_key))
         leading = events[first_event]
         arm_row, arm_slot, slot_time, opens_chain = _chains(first, last - 1, stratum[leading])
-        event_row, first_event = events.astype(np.uint32), np.append(first_event, len(events))
-        sets = RiskSets(arm_row, arm_slot, slot_time, opens_chain, event_row, first_event)
+        by_event = events.astype(INDEX), event_time.astype(INDEX)
+        sets = RiskSets(arm_row, arm_slot, slot_time, opens_chain, *by_event)
         return cls(event, stop[leading], stratum[leading], sets)
 
-    def _slots(self) -> Floats:
-        return np.empty(len(self.sets.slot_time))
+    def _room(self) -> tuple[Floats, Floats, Ties]:
+        at_risk, *by_time = np.empty((4, len(self.times) + 1))
+        ties = Ties._make([*by_time, np.empty(len(self.sets.event_row))])
+        return np.empty(len(self.sets.slot_time)), at_risk, ties
 
     def at_risk(self, by_row: Floats) -> Floats:
         """Each line's total over the rows at risk, by time."""
         by_time = np.empty((len(by_row), len(self.times) + 1))
-        risk_sets.sum_at_risk(self.sets, by_row, self._slots(), by_time)
+        risk_sets.sum_at_risk(self.sets, by_row, self._room()[0], by_time)
         return by_time[:, :-1]
 
     def risk(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -86,10 +89,14 @@ class SurvivalTimes:
         risk *= weights
         return risk, top[:, None]
 
-    def expected(self, risk: Floats, weights: Floats, efron: bool) -> tuple[Floats, Floats]:
+    def expected(
+        self, risk: Floats, weights: Floats, efron: bool, less_observed: bool = False
+    ) -> tuple[Floats, Floats]:
         """Each row's expected events, and the hazard at each time for a unit of `risk`."""
         expected, hazards = np.empty_like(risk), np.empty((len(risk), len(self.times) + 1))
-        risk_sets.expected_events(self.sets, risk, weights, efron, self._slots(), hazards, expected)
+        risk_sets.expected_events(
+            self.sets, risk, weights, efron, less_observed, self._room(), hazards, expected
+        )
         return expected, hazards[:, :-1]
 
     def log_risk(self, eta: Floats, weights: Floats, efron: bool) -> Floats:
@@ -98,15 +105,16 @@ class SurvivalTimes:
         A risk set far below the largest eta has underflowed. It cannot hold any of the top rows,
         so it is summed again without them, for as many rounds as the spread of eta needs.
         """
-        total, lost = np.zeros(len(eta)), np.ones((len(eta), len(self.times) + 1), bool)
+        total, lost = np.zeros(len(eta)), np.ones((len(eta), len(self.sets.event_row)), bool)
         while True:
             risk, top = self.risk(eta, weights)
-            at_risk, tied, correction = terms = np.zeros((3, *lost.shape))
-            risk_sets.log_risk_terms(self.sets, risk, weights, efron, self._slots(), terms)
-            lost &= tied > 0
-            logs = np.log(np.divide(at_risk, tied, out=np.ones(lost.shape), where=lost))
-            found = lost & ~(logs < 0.8 * _DEEPEST)
-            total += np.vecdot(found, tied * (logs + top) + correction)
+            shares, logs = terms = np.empty((2, *lost.shape))
+            risk_sets.log_risk_terms(self.sets, risk, weights, efron, self._room(), terms)
+            found = lost & ~(np.log(logs, out=logs) < 0.8 * _DEEPEST)
+            if not found.all():
+                terms[:, ~found] = 0
+            logs += top
+            total += np.vecdot(shares, logs)
             lost &= ~found
             if not lost.any():
                 return total

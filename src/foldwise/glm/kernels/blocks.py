@@ -1,9 +1,12 @@
-"""Dense blocks, each rewritten in one pass over memory."""
+"""Blocks of X and of its products, each handled in one pass over memory."""
 
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
+from foldwise.glm.kernels.operators import Sparse, span, unsigned
 from foldwise.jit import kernel
+
+LANES = 6
 
 
 @kernel
@@ -43,3 +46,18 @@ def standardize_products(
                     new[p] = total * own_scale
                     if top == left:
                         new[i] *= 1 + damping
+
+
+@kernel
+def sparse_products(matrix: Sparse, columns: Ints, across: Floats, out: Floats) -> None:
+    """out[:, s] = across' column columns[s], for a multiple of `LANES` vectors `across`."""
+    for s in range(len(columns)):
+        first, last = span(matrix, columns[s])
+        for lane in range(0, len(out), LANES):
+            a = b = c = d = e = f = out.dtype.type(0)
+            for entry in range(first, last):
+                value, row = matrix.values[entry], across[matrix.rows[entry], unsigned(lane) :]
+                a, b, c = a + value * row[0], b + value * row[1], c + value * row[2]
+                d, e, f = d + value * row[3], e + value * row[4], f + value * row[5]
+            for i, total in enumerate((a, b, c, d, e, f)):
+                out[lane + i, s] = total

@@ -3,7 +3,7 @@
 import math
 
 from foldwise.arrays import Floats
-from foldwise.glm.kernels.operators import copy, dot
+from foldwise.glm.kernels.operators import copy, dot, unsigned
 from foldwise.jit import callee
 
 # Collinear columns make H singular. A pivot this small, relative to the diagonal, turns the Newton
@@ -17,24 +17,39 @@ def _forward(factor: Floats, size: int, vector: Floats) -> None:
     for top in range(0, size, 4):
         bottom = top + 4 if top + 4 < size else size
         for i in range(top, bottom):
-            vector[i] /= factor[i, i]
-            for j in range(i + 1, bottom):
-                vector[j] -= vector[i] * factor[i, j]
+            value = vector[i] = vector[i] * (1 / factor[i, i])  # The division need not wait.
+            for j in range(unsigned(i + 1), unsigned(bottom)):
+                vector[j] -= value * factor[i, j]
         if bottom < size:
-            rest = vector[bottom:size]
             a, b, c, d = vector[top], vector[top + 1], vector[top + 2], vector[top + 3]
-            row_a, row_b = factor[top][bottom:], factor[top + 1][bottom:]
-            row_c, row_d = factor[top + 2][bottom:], factor[top + 3][bottom:]
-            for j in range(len(rest)):
-                rest[j] -= a * row_a[j] + b * row_b[j] + c * row_c[j] + d * row_d[j]
+            for j in range(unsigned(bottom), unsigned(size)):
+                upper = a * factor[top, j] + b * factor[top + 1, j]
+                vector[j] -= upper + c * factor[top + 2, j] + d * factor[top + 3, j]
+
+
+@callee
+def _backward(factor: Floats, size: int, vector: Floats) -> None:
+    """vector <- R^-1 vector, likewise."""
+    for top in range((size - 1) // 4 * 4, -1, -4):
+        bottom = top + 4 if top + 4 < size else size
+        if bottom < size:
+            a = b = c = d = 0.0
+            for j in range(unsigned(bottom), unsigned(size)):
+                a, b = a + factor[top, j] * vector[j], b + factor[top + 1, j] * vector[j]
+                c, d = c + factor[top + 2, j] * vector[j], d + factor[top + 3, j] * vector[j]
+            for i, known in enumerate((a, b, c, d)):
+                vector[top + i] -= known
+        for i in range(bottom - 1, top - 1, -1):
+            value = vector[i] = vector[i] * (1 / factor[i, i])
+            for j in range(unsigned(top), unsigned(i)):
+                vector[j] -= value * factor[j, i]
 
 
 @callee
 def solve(factor: Floats, size: int, vector: Floats) -> None:
     """vector <- H^-1 vector."""
     _forward(factor, size, vector)
-    for i in range(size - 1, -1, -1):
-        vector[i] = (vector[i] - dot(factor[i][i + 1 : size], vector[i + 1 :])) / factor[i, i]
+    _backward(factor, size, vector)
 
 
 @callee

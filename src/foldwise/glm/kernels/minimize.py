@@ -7,14 +7,15 @@ kept from one penalty to the next, so along a lasso path it costs about as much 
 
 import math
 
-from foldwise.arrays import Floats
-from foldwise.glm.kernels.leaps import aim_by_anderson, aim_by_newton, attempt
+from foldwise.arrays import Floats, Ints
+from foldwise.glm.kernels.momentum import BEGAN, coast, progress
+from foldwise.glm.kernels.newton import newton_step
 from foldwise.glm.kernels.operators import Operator, copy
 from foldwise.glm.kernels.subproblem import (
-    ANDERSON_DEPTH,
     FACTOR_PENALTY,
     FACTOR_SIZE,
-    SWEEP_RATE,
+    SETBACKS,
+    SWEEP_PROGRESS,
     Terms,
     Work,
     clip,
@@ -23,6 +24,7 @@ from foldwise.glm.kernels.sweep import sweep
 from foldwise.jit import callee
 
 MAX_SWEEPS = 20_000
+_CIRCLING = 3
 
 
 @callee
@@ -37,6 +39,16 @@ def _list_active(terms: Terms, coef: Floats, work: Work) -> tuple[int, int]:
         count += used > 0
         nonzero += used
     return count, nonzero
+
+
+@callee
+def _shuffle(groups: Ints, seed: int) -> int:
+    """Fisher and Yates's shuffle, on the minimal standard generator. Returns the next seed."""
+    for i in range(1, len(groups)):
+        seed = seed * 48271 % (2**31 - 1)
+        other = seed * (i + 1) >> 31
+        groups[i], groups[other] = groups[other], groups[i]
+    return seed
 
 
 @callee
@@ -76,15 +88,26 @@ def minimize(
             if terms.l2[j] > 0:
                 memory[FACTOR_SIZE] = 0
         memory[FACTOR_PENALTY] = lam
+    if memory[SETBACKS] < _CIRCLING:
+        memory[SETBACKS] *= 0.9
     negligible = 1e-6 * tolerance / (len(coef) + 1)
-    everything, polished = True, False
-    count = nonzero = remembered = 0
+    everything, polished, trust, seed = True, False, 1.0, 1
+    count = nonzero = 0
     previous = spent = 0.0
     for _ in range(MAX_SWEEPS):
         if everything:
             count = n_groups
             for g in range(n_groups):
                 work.active[g] = g
+        # Where many columns share one strong factor, as genes do, a fixed order chases it round in
+        # circles and a random one is tens of times quicker. But it costs cache misses, and the
+        # lasso should prefer the first of two equal columns, so it waits for signs of circling.
+        shuffled = memory[SETBACKS] >= _CIRCLING
+        if shuffled:
+            seed = _shuffle(work.active[:count], seed)
+        if previous == 0:
+            coast(operator, state, terms, coef, work, 0.0)
+        copy(work.history[BEGAN], coef)
         change = sweep(operator, state, terms, lam, coef, work, count, negligible)
         if not change < math.inf:
             return False
@@ -92,35 +115,34 @@ def minimize(
             if change == 0:
                 return True
             count, nonzero = _list_active(terms, coef, work)
-        # If each sweep changes `rate` times what the last did, a geometric series is left to do.
-        # Fast modes die first and flatter the rate, so it is quick to rise and slow to fall.
-        if 0 < change < previous:
-            observed = clip(change / previous, 0.1, 0.999)
-            memory[SWEEP_RATE] = clip(0.8 * memory[SWEEP_RATE] + 0.2 * observed, observed, 1.0)
-        rate = memory[SWEEP_RATE]
+        # Fast modes die first and flatter the progress, so it is quick to fall and slow to rise.
+        if previous > 0 and change > 0:
+            observed = 1 - math.sqrt(change / previous) if shuffled else progress(coef, work)
+            observed = clip(observed, 5e-4, 0.7)
+            memory[SWEEP_PROGRESS] = clip(
+                0.8 * memory[SWEEP_PROGRESS] + 0.2 * observed, 0, observed
+            )
+        # Each plain sweep would change `rate` times what the last did: a geometric series is left.
+        rate, root = (1 - memory[SWEEP_PROGRESS]) ** 2, math.sqrt(memory[SWEEP_PROGRESS])
         excess = change * rate / (1 - rate) / tolerance
-        remaining = math.log(excess) / -math.log(rate) if excess > 1 else 0.0
+        remaining = math.log(excess) / (-2 * math.log(1 - root)) if excess > 1 else 0.0
         # Sweeps already spent count too, so a wrong forecast at most doubles the cost.
-        newton = _newton_in_sweeps(coef, work, nonzero, costs) < 4 + remaining / 2 + spent
+        newton = _newton_in_sweeps(coef, work, nonzero, costs) < 4 + remaining + spent
         if excess <= 1 and everything and (polished or not newton):
             return True
-        previous, spent = change, spent + 1
-        everything = remaining <= 1 or costs[0] <= 1
-        copy(work.history[remembered], coef)
-        remembered += 1
+        everything = newton or remaining <= 1 or costs[0] <= 1
         if newton:
-            aim_by_newton(operator, state, terms, lam, coef, work, count)
-            polished = excess <= 1
-            if grouped:
+            helped = newton_step(operator, state, terms, lam, coef, work, count)
+            polished, previous, spent = excess <= 1, 0.0, 0.0 if helped else -10.0 - remaining
+            if grouped or not helped:
                 memory[FACTOR_SIZE] = 0
-        elif remembered > ANDERSON_DEPTH:
-            aim_by_anderson(terms, coef, work)
-        else:
             continue
-        helped = attempt(operator, state, terms, lam, coef, work)
-        if newton:
-            spent = 0.0 if helped else -2.0 * ANDERSON_DEPTH - remaining / 2
-            if not helped:
-                memory[FACTOR_SIZE] = 0
-        everything, remembered, previous = True, 0, 0.0
+        # A little over Nesterov's share, as slower modes lie unseen. Sweeps are not symmetric, so
+        # nothing guarantees it: each setback trims it.
+        setback = change >= previous > 0
+        trust *= 0.97 if setback else 1.0
+        memory[SETBACKS] += setback
+        share = 0.0 if setback else trust * clip(1 - 1.3 * root, 0, 1)
+        coast(operator, state, terms, coef, work, share)
+        previous, spent = change, spent + 1
     return False

@@ -11,6 +11,9 @@ import numpy as np
 from foldwise.arrays import Floats, Ints
 from foldwise.jit import by_layout, callee
 
+# A signed index is tested for being negative at every use, which slows short columns down.
+unsigned = np.uint64
+
 
 class Gram(NamedTuple):
     """The Hessian itself. The state is the gradient, padded with zeros as the rows are."""
@@ -26,7 +29,7 @@ class Dense(NamedTuple):
 
 
 class Sparse(NamedTuple):
-    """Compressed columns. `rows` is unsigned, which spares a test for negative indices."""
+    """Compressed columns."""
 
     values: Floats
     rows: Ints
@@ -52,12 +55,12 @@ class Columns(NamedTuple):
 
 
 span = by_layout(
-    Dense=lambda matrix, j: (j * matrix.height, (j + 1) * matrix.height),
-    Sparse=lambda matrix, j: (matrix.starts[j], matrix.starts[j + 1]),
+    Dense=lambda matrix, j: (unsigned(j * matrix.height), unsigned((j + 1) * matrix.height)),
+    Sparse=lambda matrix, j: (unsigned(matrix.starts[j]), unsigned(matrix.starts[j + 1])),
 )
 row_of = by_layout(
-    Dense=lambda matrix, first, entry: entry,
-    Sparse=lambda matrix, first, entry: matrix.rows[np.uint64(first + entry)],
+    Dense=lambda matrix, first, entry: entry - first,
+    Sparse=lambda matrix, first, entry: unsigned(matrix.rows[entry]),
 )
 
 
@@ -94,38 +97,40 @@ def _gram_move(gram: Gram, state: Floats, j: int, step: float) -> None:
 
 
 def _columns_partial(columns: Columns, state: Floats, j: int) -> float:
-    n_outputs, n_rows = columns.diagonal.shape
-    first, last = span(columns.matrix, columns.column[j])
-    values = columns.matrix.values[first:last]
-    residual = state[columns.output[j] * n_rows :]
-    total = 0.0
-    for entry in range(len(values)):
-        total += values[entry] * residual[row_of(columns.matrix, first, entry)]
-    total *= columns.scale[j]
-    for k in range(n_outputs):
-        total -= columns.projection[j, k] * state[n_outputs * n_rows + k]
+    matrix, (n_outputs, n_rows) = columns.matrix, columns.diagonal.shape
+    first, last = span(matrix, columns.column[j])
+    own, product = unsigned(columns.output[j] * n_rows), state.dtype.type(0)
+    for entry in range(first, last):
+        product += matrix.values[entry] * state[own + row_of(matrix, first, entry)]
+    whitened = unsigned(n_outputs * n_rows)
+    total = product * columns.scale[j] - columns.projection[j, 0] * state[whitened]
+    if n_outputs > 1:
+        for k in range(1, n_outputs):
+            total -= columns.projection[j, k] * state[whitened + unsigned(k)]
     return float(total)
 
 
 def _columns_move(columns: Columns, state: Floats, j: int, step: float) -> None:
-    n_outputs, n_rows = columns.diagonal.shape
-    first, last = span(columns.matrix, columns.column[j])
-    values, own, scaled = (
-        columns.matrix.values[first:last],
-        columns.output[j],
-        step * columns.scale[j],
-    )
-    residual, weights = state[own * n_rows :], columns.diagonal[own]
-    for entry in range(len(values)):
-        i = row_of(columns.matrix, first, entry)
-        residual[i] += scaled * values[entry] * weights[i]
-    for k in range(len(columns.coupling)):
-        residual, mine, theirs = state[k * n_rows :], columns.coupling[own], columns.coupling[k]
-        for entry in range(len(values)):
-            i = row_of(columns.matrix, first, entry)
-            residual[i] -= scaled * values[entry] * mine[i] * theirs[i]
-    for k in range(n_outputs):
-        state[n_outputs * n_rows + k] += step * columns.projection[j, k]
+    matrix, (n_outputs, n_rows) = columns.matrix, columns.diagonal.shape
+    first, last = span(matrix, columns.column[j])
+    output, scaled = columns.output[j], state.dtype.type(step * columns.scale[j])
+    own, whitened = unsigned(output * n_rows), unsigned(n_outputs * n_rows)
+    for entry in range(first, last):
+        i = row_of(matrix, first, entry)
+        state[own + i] += scaled * matrix.values[entry] * columns.diagonal[output, i]
+    state[whitened] += step * columns.projection[j, 0]
+    if n_outputs > 1:
+        for k in range(1, n_outputs):
+            state[whitened + unsigned(k)] += step * columns.projection[j, k]
+        for k in range(len(columns.coupling)):
+            residual, mine, theirs = (
+                state[k * n_rows :],
+                columns.coupling[output],
+                columns.coupling[k],
+            )
+            for entry in range(first, last):
+                i = row_of(matrix, first, entry)
+                residual[i] -= scaled * matrix.values[entry] * mine[i] * theirs[i]
 
 
 Operator = Gram | Columns

@@ -5,8 +5,9 @@ slot to the end of its chain of slots, so a running total along each chain gives
 late entries off a running total instead would cancel when risks differ by many orders.
 """
 
-import math
 from typing import NamedTuple
+
+import numpy as np
 
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm.kernels.operators import clear
@@ -14,14 +15,14 @@ from foldwise.jit import callee, kernel
 
 
 class RiskSets(NamedTuple):
-    """The events of time t are event_row[first_event[t]:first_event[t + 1]]."""
+    """Events are in order of time. The kernels take one line of weights, or one to each line."""
 
     arm_row: Ints
     arm_slot: Ints
     slot_time: Ints
     opens_chain: Bools
     event_row: Ints
-    first_event: Ints
+    event_time: Ints
 
 
 @callee
@@ -47,25 +48,37 @@ def _sum_while_at_risk(sets: RiskSets, by_time: Floats, slots: Floats, by_row: F
         by_row[sets.arm_row[arm]] += slots[sets.arm_slot[arm]]
 
 
+class Ties(NamedTuple):
+    """By time: the number, weight and risk of its events. By event: how many came before it."""
+
+    number: Floats
+    weight: Floats
+    risk: Floats
+    rank: Floats
+
+
 @callee
-def _ties(events: Ints, risk: Floats, weights: Floats) -> tuple[int, float, float]:
-    """The number, weight and risk of the events at one time. Rows of no weight are absent."""
-    count, weight, tied_risk = 0, 0.0, 0.0
-    for row in events:
-        count += weights[row] > 0
-        weight += weights[row]
-        tied_risk += risk[row]
-    return count, weight, tied_risk
+def _tally(sets: RiskSets, risk: Floats, weights: Floats, ties: Ties) -> None:
+    """Rows of no weight are absent."""
+    clear(ties.number)
+    clear(ties.weight)
+    clear(ties.risk)
+    for event in range(len(sets.event_row)):
+        row, time = sets.event_row[event], sets.event_time[event]
+        ties.rank[event] = ties.number[time]
+        ties.number[time] += weights[row] > 0
+        ties.weight[time] += weights[row]
+        ties.risk[time] += risk[row]
 
 
 @kernel
 def lower_to_top(eta: Floats, weights: Floats, deepest: float, top: Floats, out: Floats) -> None:
     """Each line's largest eta among rows of some weight, and eta less that, `deepest` to 0."""
     for line in range(len(out)):
-        values, present, largest = eta[line], weights[line], -1e300
+        values, present, largest = eta[line], weights[line % len(weights)], -1e300
         for row in range(len(values)):
-            value = values[row] if present[row] > 0 else -1e300
-            largest = value if value > largest else largest
+            if values[row] > largest and present[row] > 0:
+                largest = values[row]
         top[line] = largest
         for row in range(len(values)):
             drop = values[row] - largest
@@ -81,26 +94,30 @@ def sum_at_risk(sets: RiskSets, by_row: Floats, slots: Floats, by_time: Floats) 
 
 @kernel
 def log_risk_terms(
-    sets: RiskSets, risk: Floats, weights: Floats, efron: bool, slots: Floats, terms: Floats
+    sets: RiskSets,
+    risk: Floats,
+    weights: Floats,
+    efron: bool,
+    room: tuple[Floats, Floats, Ties],
+    terms: Floats,
 ) -> None:
-    """By line and time, terms = (S, W, (W/m) log of the product of (1 - f S_D/S) / (1 - f)).
+    """By line and event, terms = (W/m, (S - f S_D) / (W - f W)); (0, 1) for an absent event.
 
     S is the risk at that time; m, W and S_D are the number, weight and risk of its events; and f
-    runs over Efron's 0, 1/m, 2/m, ... For Breslow's f = 0 the last term vanishes.
+    runs over Efron's 0, 1/m, 2/m, ... Breslow's f is 0.
     """
+    slots, at_risk, ties = room
     for line in range(len(risk)):
-        at_risk, tied, correction = terms[0, line], terms[1, line], terms[2, line]
+        present = weights[line % len(weights)]
         _sum_at_risk(sets, risk[line], slots, at_risk)
-        for time in range(len(sets.first_event) - 1):
-            events = sets.event_row[sets.first_event[time] : sets.first_event[time + 1]]
-            count, tied[time], tied_risk = _ties(events, risk[line], weights[line])
-            if efron and count > 1:
-                share, above, below, logs = tied_risk / at_risk[time], 1.0, 1.0, 0.0
-                for rank in range(1, count):
-                    above, below = above * (count - rank * share), below * (count - rank)
-                    if above > 1e200:
-                        above, below, logs = 1.0, 1.0, logs + math.log(above / below)
-                correction[time] = tied[time] / count * (logs + math.log(above / below))
+        _tally(sets, risk[line], present, ties)
+        for event in range(len(sets.event_row)):
+            time, rank = sets.event_time[event], efron * ties.rank[event]
+            count, weight = ties.number[time], ties.weight[time]
+            ratio = (count * at_risk[time] - rank * ties.risk[time]) / (weight * (count - rank))
+            counted = present[sets.event_row[event]] > 0
+            terms[0, line, event] = weight / count if counted else 0.0
+            terms[1, line, event] = ratio if counted else 1.0
 
 
 @kernel
@@ -109,7 +126,8 @@ def expected_events(
     risk: Floats,
     weights: Floats,
     efron: bool,
-    slots: Floats,
+    less_observed: bool,
+    room: tuple[Floats, Floats, Ties],
     hazards: Floats,
     expected: Floats,
 ) -> None:
@@ -117,23 +135,30 @@ def expected_events(
 
     Under Efron's method a tied event is at risk for only the share 1 - f of each increment.
     """
+    slots, at_risk, ties = room
+    spared = np.empty(len(at_risk))
     for line in range(len(risk)):
-        by_time, exposure = hazards[line], expected[line]
-        _sum_at_risk(sets, risk[line], slots, by_time)
+        present, hazard, exposure = weights[line % len(weights)], hazards[line], expected[line]
+        _sum_at_risk(sets, risk[line], slots, at_risk)
+        _tally(sets, risk[line], present, ties)
+        clear(hazard)
+        clear(spared)
+        for event in range(len(sets.event_row)):
+            time, rank = sets.event_time[event], efron * ties.rank[event]
+            increment = ties.weight[time] / (
+                ties.number[time] * at_risk[time] - rank * ties.risk[time]
+            )
+            increment = increment if present[sets.event_row[event]] > 0 else 0.0
+            hazard[time] += increment
+            spared[time] += rank * increment
+        for time in range(len(spared)):
+            spared[time] /= ties.number[time] + 1e-300
         clear(exposure)
-        for time in range(len(sets.first_event) - 1):
-            events = sets.event_row[sets.first_event[time] : sets.first_event[time + 1]]
-            count, weight, tied_risk = _ties(events, risk[line], weights[line])
-            hazard = weight / by_time[time] if count else 0.0
-            if efron and count > 1:
-                hazard = spared = 0.0
-                for rank in range(count):
-                    increment = weight / (count * by_time[time] - rank * tied_risk)
-                    hazard, spared = hazard + increment, spared + rank * increment
-                for row in events:
-                    exposure[row] = -spared / count
-            by_time[time] = hazard
-        by_time[len(sets.first_event) - 1] = 0.0
-        _sum_while_at_risk(sets, by_time, slots, exposure)
+        _sum_while_at_risk(sets, hazard, slots, exposure)
         for row in range(len(exposure)):
             exposure[row] *= risk[line, row]
+        for event in range(len(sets.event_row)):
+            row = sets.event_row[event]
+            exposure[row] -= (
+                spared[sets.event_time[event]] * risk[line, row] + less_observed * present[row]
+            )

@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.arrays import Array, Floats, Ints
-from foldwise.glm.matrix import aligned_zeros
-from foldwise.jit import callee
-
-ANDERSON_DEPTH = 5
+from foldwise.glm.matrix import INDEX, aligned_zeros
+from foldwise.jit import inlined
 
 # What a solver remembers between calls, as positions in `Work.memory`.
-FACTOR_SIZE, FACTOR_PENALTY, SWEEP_RATE = range(3)
+FACTOR_SIZE, FACTOR_PENALTY, SWEEP_PROGRESS, SETBACKS = range(4)
 
 
 class Terms(NamedTuple):
@@ -34,10 +32,11 @@ class Work(NamedTuple):
     factor: Floats
     order: Ints
     memory: Floats
+    curvature: Floats
     probe: Floats
+    last_state: Floats
     history: Floats
     active: Ints
-    curvature: Floats
     steepness: Floats
     target: Floats
     slope: Floats
@@ -48,23 +47,25 @@ class Work(NamedTuple):
 
 def new_memory(*shape: int) -> Floats:
     """The memory of a solver that has factored nothing and has yet to time a sweep."""
-    memory = np.zeros((*shape, 3))
-    memory[..., SWEEP_RATE] = 0.5
+    memory = np.zeros((*shape, 4))
+    memory[..., SWEEP_PROGRESS] = 0.3
     return memory
 
 
-def new_scratch(n_coefficients: int, state_size: int) -> tuple[Array, ...]:
-    """The fields of `Work` from `probe` on."""
-    rows = np.zeros((ANDERSON_DEPTH + 8, max(n_coefficients, ANDERSON_DEPTH**2)))
-    return aligned_zeros((state_size,)), rows[7:], np.empty(n_coefficients, np.int64), *rows[:7]
+def new_scratch(n_coefficients: int, state: Floats) -> tuple[Array, ...]:
+    """The fields of `Work` from `curvature` on."""
+    rows = np.zeros((10, n_coefficients))
+    states = (aligned_zeros(state.shape, state.dtype) for _ in range(2))
+    return rows[0], *states, rows[7:], np.empty(n_coefficients, INDEX), *rows[1:7]
 
 
-@callee
+@inlined
 def clip(value: float, lower: float, upper: float) -> float:
-    return lower if value < lower else upper if value > upper else value
+    raised = lower if value < lower else value
+    return upper if raised > upper else raised
 
 
-@callee
+@inlined
 def continued(value: float, origin: float, lower: float, upper: float) -> float:
     """An extrapolated `value`, stopped at zero and at the limits. A zero `origin` stays zero."""
     return clip(value, lower, upper) if value * origin > 0 else 0.0

@@ -5,7 +5,7 @@ import math
 from foldwise.arrays import Floats, Ints
 from foldwise.glm.kernels.operators import Operator, clear, move, partial
 from foldwise.glm.kernels.subproblem import Terms, Work, clip
-from foldwise.jit import callee
+from foldwise.jit import callee, inlined
 
 
 @callee
@@ -58,18 +58,45 @@ def _shrink(terms: Terms, members: Ints, pull: Floats, curvature: float, weight:
     return factor
 
 
+@inlined
+def _step_to(
+    operator: Operator,
+    state: Floats,
+    coef: Floats,
+    j: int,
+    new: float,
+    curvature: float,
+    negligible: float,
+) -> float:
+    step: float = new - coef[j]
+    if curvature * step**2 <= negligible and (new != 0 or step == 0):
+        return 0.0
+    move(operator, state, j, step)
+    coef[j] = new
+    return curvature * step**2
+
+
 @callee
-def _propose_group(
-    operator: Operator, state: Floats, terms: Terms, lam: float, coef: Floats, work: Work, g: int
-) -> None:
-    """Leave in `work.direction` the minimiser of a spherical majorant over group g."""
+def _update_group(
+    operator: Operator,
+    state: Floats,
+    terms: Terms,
+    lam: float,
+    coef: Floats,
+    work: Work,
+    g: int,
+    negligible: float,
+) -> float:
+    """Minimise a spherical majorant over group g."""
     members = terms.members[terms.starts[g] : terms.starts[g + 1]]
     pull, weight = work.direction, lam * terms.l1[g]
     size = 0.0
     for i in range(len(members)):
         pull[i] = -partial(operator, state, members[i])
         size += math.inf if coef[members[i]] != 0 else pull[i] ** 2
-    if size > weight**2 and work.steepness[g] == 0:
+    if size <= weight**2:
+        return 0.0
+    if work.steepness[g] == 0:
         work.steepness[g] = _steepness(operator, members, work)
     for i in range(len(members)):
         j = members[i]
@@ -77,9 +104,12 @@ def _propose_group(
         if clip(pull[i], terms.lower[j], terms.upper[j]) == 0:
             pull[i] = 0.0
     curvature = work.steepness[g] + lam * terms.l2[members[0]] + 1e-300
-    factor = _shrink(terms, members, pull, curvature, weight)
+    factor, change = _shrink(terms, members, pull, curvature, weight), 0.0
     for i in range(len(members)):
-        pull[i] = clip(factor * pull[i], terms.lower[members[i]], terms.upper[members[i]])
+        j = members[i]
+        new = clip(factor * pull[i], terms.lower[j], terms.upper[j])
+        change += _step_to(operator, state, coef, j, new, curvature, negligible)
+    return change
 
 
 @callee
@@ -95,27 +125,20 @@ def sweep(
 ) -> float:
     """Update the first `count` groups of `work.active`; return the sum of curvature * step^2."""
     change = 0.0
-    for g in work.active[:count]:
-        first, size = terms.starts[g], terms.starts[g + 1] - terms.starts[g]
-        if size > 1:
-            _propose_group(operator, state, terms, lam, coef, work, g)
-        for i in range(size):
-            j = terms.members[first + i]
-            if size > 1:
-                new, curvature = work.direction[i], work.steepness[g] + lam * terms.l2[j]
-            else:
-                pull = work.curvature[j] * coef[j] - partial(operator, state, j)
-                excess, curvature = (
-                    abs(pull) - lam * terms.l1[g],
-                    work.curvature[j] + lam * terms.l2[j],
-                )
-                if excess <= 0 and coef[j] == 0:
-                    continue
-                new = math.copysign(excess, pull) / curvature if excess > 0 else 0.0
-                new = clip(new, terms.lower[j], terms.upper[j])
-            step = new - coef[j]
-            if curvature * step**2 > negligible or (new == 0 and step != 0):
-                move(operator, state, j, step)
-                coef[j] = new
-                change += curvature * step**2
+    for position in range(count):
+        g = work.active[position]
+        first = terms.starts[g]
+        if terms.starts[g + 1] > first + 1:
+            change += _update_group(operator, state, terms, lam, coef, work, g, negligible)
+            continue
+        j = terms.members[first]
+        old, curvature = coef[j], work.curvature[j] + lam * terms.l2[j]
+        inverse = 1 / curvature  # Done here, the division need not wait for the gradient.
+        pull = work.curvature[j] * old - partial(operator, state, j)
+        threshold = lam * terms.l1[g]
+        if old == 0 and abs(pull) <= threshold:
+            continue
+        new = (pull - clip(pull, -threshold, threshold)) * inverse
+        new = clip(new, terms.lower[j], terms.upper[j])
+        change += _step_to(operator, state, coef, j, new, curvature, negligible)
     return change

@@ -17,6 +17,10 @@ from foldwise.glm.scaling import Scaling
 LEAST_DEVIANCE = 1e-6
 MAX_NEWTON_STEPS = 200
 
+# glibc returns freed memory to the system unless it has seen a larger block freed, and faulting
+# each temporary array back in can take a third of a fit. This block is never touched.
+np.empty(2**25 - 2**16, np.uint8)
+
 
 def allowance(iteration: int) -> float:
     """How many times the modelled rise in slope a step may meet and still be taken.

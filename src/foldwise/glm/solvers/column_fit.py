@@ -1,149 +1,132 @@
-"""One model's path, on a working set of columns that changes along it."""
+"""The paths of a batch of models, each on a working set of columns that changes along it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm import matrix
-from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, new_memory
+from foldwise.glm.kernels.on_columns import Selection
+from foldwise.glm.kernels.subproblem import Terms
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import LEAST_DEVIANCE, onward
-from foldwise.glm.solvers.column_newton import ColumnNewton, TrainingLoss
+from foldwise.glm.solvers.column_newton import ColumnNewton, Solved, TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
 from foldwise.glm.solvers.coupled_newton import follow_coupled
-
-
-@dataclass(frozen=True)
-class Solution:
-    """`coef` is (outputs, columns) for the columns in use; `rest` is the intercepts and eta."""
-
-    lam: float
-    columns: Ints
-    coef: Floats
-    rest: Floats
-    converged: bool = True
-
-    @classmethod
-    def of(
-        cls, lam: float, columns: Ints, point: Floats, n_outputs: int, converged: bool
-    ) -> "Solution":
-        coef = point[: n_outputs * len(columns)].reshape(n_outputs, -1)
-        used = np.flatnonzero(coef[0] if n_outputs == 1 else coef.any(axis=0))
-        return cls(
-            lam, columns[used], coef.take(used, axis=1), point[coef.size :].copy(), converged
-        )
-
-    @property
-    def intercepts(self) -> Floats:
-        return self.rest[: len(self.coef)]
-
-    @property
-    def eta(self) -> Floats:
-        return self.rest[len(self.coef) :]
-
-    def point_on(self, position: Ints, size: int) -> Floats:
-        """As a point on a working set of `size` columns, in which column j is at position[j]."""
-        coef = np.zeros((len(self.coef), size))
-        coef[:, position[self.columns]] = self.coef
-        return np.concatenate([coef.ravel(), self.rest])
+from foldwise.glm.solvers.kept_factors import KeptFactors
+from foldwise.glm.solvers.trail import Attempt, Trail
 
 
 class ColumnFit:
-    """`trail` holds the accepted solutions; the last two start the next."""
+    """`trail` holds the last two accepted solutions, and `residuals` those of the last.
 
-    def __init__(self, scaling: Scaling, model: int, loss: TrainingLoss) -> None:
-        self._scaling, self._model, self._problem, self.loss = scaling, model, scaling.problem, loss
-        intercepts = scaling.starting_intercepts()[model]
-        rest = np.concatenate([intercepts, intercepts.repeat(len(loss.weights))])
-        start = Solution(np.inf, np.zeros(0, np.int64), np.zeros((len(intercepts), 0)), rest)
-        self.trail = [start, start]
-        self.start_deviance = loss.deviance(start.eta)
-        self._factor, self._order, self._memory = np.empty((0, 0)), start.columns, new_memory()
-        self._columns = start.columns
+    `scored` (models, rows) marks the rows whose linear predictor is wanted.
+    """
 
-    def tolerance(self, tol: float) -> float:
-        floor = LEAST_DEVIANCE * self.start_deviance + 1e-250
-        return tol**2 * max(self.loss.deviance(self.trail[-1].eta), floor)
-
-    def _terms(self, columns: Ints, free: Bools | None) -> Terms:
-        problem, m = self._problem, self._model
-        lower, upper = (limit[0] for limit in self._scaling.limits(slice(m, m + 1), columns))
-        if free is not None:
-            lower, upper = np.where(free, lower, 0.0), np.where(free, upper, 0.0)
-        grouping = problem.columns.grouping(
-            columns, problem.n_outputs, problem.family.grouped, intercepts=False
+    def __init__(
+        self, scaling: Scaling, models: slice, loss: TrainingLoss, scored: Bools, order: Ints
+    ) -> None:
+        self._scaling, self._problem, self._order = scaling, scaling.problem, order
+        self.models, self.loss = models, loss
+        intercepts = scaling.starting_intercepts()[models]
+        self._shape = *intercepts.shape, len(order)
+        no_keys = np.zeros(0, np.int64)
+        self.trail = Trail(
+            np.full(2, np.inf), no_keys, np.zeros((2, 0)), np.array([intercepts] * 2)
         )
-        l2 = problem.columns.l2[columns] / self._scaling.ridge_divisor[m]
-        return Terms(
-            *grouping, np.concatenate([l2] * problem.n_outputs), lower.ravel(), upper.ravel()
+        eta = intercepts[..., None].repeat(loss.weights.shape[2], axis=2)
+        with np.errstate(all="ignore"):
+            self.start_deviance, self.residuals = loss.deviance(eta), loss.residuals(eta)
+        self._scored = np.flatnonzero(np.broadcast_to(scored[:, None], eta.shape))
+        self._scored_ends = np.cumsum(scored.sum(axis=1)) * eta.shape[1]
+        self._factors, self._pace = KeptFactors(len(eta), loss.family.quadratic), np.ones(len(eta))
+
+    def places(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
+        """The model, output and column of each of a trail's keys."""
+        model, output, rank = np.unravel_index(keys, self._shape)
+        return model, output, self._order[rank]
+
+    def _keys(self, wanted: Bools) -> Ints:
+        """Every output of the `wanted` columns and of those in use."""
+        members = wanted.copy()
+        model, _, column = self.places(np.concatenate([self.trail.keys, *self._factors.keys]))
+        members[model, column] = True
+        ranked = members.take(self._order, axis=1)
+        return np.flatnonzero(np.broadcast_to(ranked[:, None], self._shape))
+
+    def _terms(self, selection: Selection, columns: Ints, edges: Ints) -> tuple[Terms, Ints]:
+        """The models' penalties end to end, and where each one's coefficients and groups begin."""
+        problem, scaling, sizes = self._problem, self._scaling, np.diff(edges) // self._shape[1]
+        unit = selection.scale * scaling.response_unit[self.models].repeat(
+            sizes.repeat(self._shape[1])
         )
-
-    def _factored(self) -> tuple[Ints, Ints]:
-        """The outputs and columns of the coefficients in the Cholesky factor."""
-        order = self._order[: int(self._memory[FACTOR_SIZE])]
-        output, slot = np.divmod(order, max(len(self._columns), 1))
-        return output, self._columns[slot]
-
-    def _carry_factor(self, columns: Ints, position: Ints, largest: int) -> None:
-        """Under squared error the Hessian never changes, so its factor moves to the new set."""
-        output, factored = self._factored()
-        size, n_outputs = len(factored), self._problem.n_outputs
-        needed = min(n_outputs * min(len(columns), len(self.loss.weights)) + 8, largest)
-        if len(self._factor) < needed:
-            factor = np.empty(
-                (min(2 * needed, n_outputs * len(self.loss.weights) + 8, largest),) * 2
-            )
-            factor[:size, :size] = self._factor[:size, :size]
-            self._factor, self._order = factor, np.empty(len(factor), np.int64)
-        self._order[:size], self._columns = output * len(columns) + position[factored], columns
+        l2 = problem.columns.l2[columns] / scaling.ridge_divisor[self.models].repeat(np.diff(edges))
+        grouped = problem.family.grouped
+        groupings = [
+            problem.columns.grouping(columns[edge : edge + size], self._shape[1], grouped, False)
+            for edge, size in zip(edges.tolist(), sizes.tolist(), strict=False)
+        ]
+        starts, members, l1 = map(np.concatenate, zip(*groupings, strict=True))
+        group_edges = np.cumsum([0, *(len(each[2]) for each in groupings)])
+        terms = Terms(starts, members, l1, l2, *scaling.limits(unit, columns))
+        return terms, np.column_stack([edges, group_edges])
 
     def solve(
         self,
         store: ColumnStore,
         wanted: Bools,
         lambdas: Floats,
-        tolerance: float,
+        tol: Floats,
+        *,
         only: bool = False,
-    ) -> tuple[list[Solution], Floats]:
-        """The solutions that follow `trail`, and their residuals, on the `wanted` columns.
+        redo: tuple[Attempt, Bools] | None = None,
+    ) -> Attempt:
+        """The solutions that follow `trail`, on the `wanted` (models, columns).
 
-        Columns already in use join them; with `only`, those are held at zero.
+        Columns already in use join them; with `only`, those are held at zero. `redo` is an earlier
+        attempt, and the models for which it must be repeated.
         """
-        problem, before, last = self._problem, self.trail[-2], self.trail[-1]
-        members = wanted.copy()
-        members[before.columns] = members[last.columns] = members[self._factored()[1]] = True
-        columns, position = np.flatnonzero(members), np.empty(len(members), np.int64)
-        position[columns] = np.arange(len(columns))
-        terms = self._terms(columns, wanted[columns] if only else None)
-        mean, scale = self._scaling.mean[self._model], self._scaling.scale[self._model, columns]
-        start = last.point_on(position, len(columns))
-        with np.errstate(all="ignore"):
-            if (
-                not problem.family.separable
-                and 0 < len(columns) <= 1024
-                and len(columns) * store.height < 2**23
-            ):
-                lines = (matrix.dense(store.lines(columns, mean)) - mean[columns, None]) * scale[
-                    :, None
-                ]
-                solved = follow_coupled(self.loss, lines, terms, start, lambdas, tolerance)
+        keys, means = self._keys(wanted), self._scaling.mean[self.models]
+        model, output, columns = self.places(keys)
+        edges = np.searchsorted(model, np.arange(len(wanted) + 1))
+        stored, positions, costs = store.select(model, columns, means)
+        scale = self._scaling.scale[self.models].take(model * self._shape[2] + columns)
+        owners = model.astype(matrix.INDEX), output.astype(matrix.INDEX)
+        selection = Selection(stored, positions, *owners, scale)
+        terms, bounds = self._terms(selection, columns, edges)
+        if only:
+            held = ~wanted[model, columns]
+            terms.lower[held] = terms.upper[held] = 0
+        largest = min(self.residuals[0].size + 8, store.largest_factor)
+        trail = self.trail.continued(keys, lambdas)
+        open = np.ones(len(wanted), bool) if redo is None else redo[1]
+        with np.errstate(all="ignore"), self._factors.on(keys, edges, largest) as kept:
+            newton = ColumnNewton(self.loss, selection, terms, bounds, costs, kept)
+            before, last = map(newton.point, trail.coefs[:2], trail.intercepts[:2])
+            deviance = np.fmax(self.loss.deviance(last.eta), LEAST_DEVIANCE * self.start_deviance)
+            share = tol[self.models] ** 2 + store.rounding * np.diff(edges)
+            tolerance = share * deviance + 1e-250
+            solved: Iterable[Solved]
+            if not self.loss.family.separable and 0 < len(keys) <= min(1024, 2**23 // store.height):
+                centred = matrix.dense(store.lines(columns, means[0])) - means[0, columns, None]
+                lines = centred * scale[:, None]
+                solved = follow_coupled(self.loss, lines, terms, last.coef, lambdas, tolerance)
             else:
-                self._carry_factor(columns, position, store.largest_factor)
-                kept, scales = (
-                    (self._factor, self._order, self._memory),
-                    np.array([scale] * problem.n_outputs),
-                )
-                newton = ColumnNewton(self.loss, store.select(columns, mean), scales, terms, kept)
-                ratios = onward(before.lam, last.lam, lambdas)
-                solved = newton.follow(
-                    before.point_on(position, len(columns)), start, lambdas, ratios, tolerance
-                )
-        if not problem.family.quadratic:
-            self._factor, self._memory[FACTOR_SIZE] = np.empty((0, 0)), 0
-        solutions = [
-            Solution.of(lam, columns, point, problem.n_outputs, converged)
-            for lam, (point, _, converged) in zip(lambdas.tolist(), solved, strict=True)
+                ratios = onward(trail.lambdas[0], trail.lambdas[1], lambdas)
+                solved = newton.follow((before, last), lambdas, ratios, self._pace, tolerance, open)
+            attempt = self._record(trail, solved, store.dtype)
+        return attempt if redo is None else attempt.keeping(redo[0], ~open, model)
+
+    def _record(self, trail: Trail, solved: Iterable[Solved], dtype: type) -> Attempt:
+        count, (n_models, n_outputs, n_rows) = len(trail.lambdas) - 2, self.residuals.shape
+        residuals: Floats = np.empty((count, *self.residuals.shape), dtype)
+        converged, scored = np.empty((count, n_models), bool), np.empty((count, len(self._scored)))
+        full = np.empty((count, int(self.models.start == 0), n_outputs, n_rows))
+        for step, (point, residuals[step], converged[step]) in enumerate(solved):
+            trail.coefs[2 + step], trail.intercepts[2 + step] = point.coef, point.intercepts
+            scored[step], full[step] = point.eta.take(self._scored), point.eta[: full.shape[1]]
+        held_out: list[Floats] = [
+            eta.reshape(count, n_outputs, -1) for eta in np.split(scored, self._scored_ends[:-1], 1)
         ]
-        residuals: Floats = np.array([residuals for _, residuals, _ in solved], store.dtype)
-        return solutions, residuals.reshape(len(lambdas), problem.n_outputs, -1)
+        deviance = self.loss.of_first().deviance(full)[:, 0] if full.size else np.zeros(0)
+        return Attempt(trail, residuals, converged, held_out, deviance)

@@ -24,7 +24,7 @@ from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessia
 from foldwise.glm.solvers.shared_hessians import SharedHessians
 
 # Penalties to a window. A pass over streamed rows costs far more than the arithmetic in it.
-_SHORT, _LONG, _STREAMED = 4, 8, 20
+_SHORTEST, _LONGEST, _STREAMED = 4, 24, 20
 # After this many passes in one window, rounding may be what holds it back.
 _STALLED = 20
 
@@ -49,7 +49,8 @@ class LockstepSolver(Solver):
         n_models, _, n_outputs, width = self._shape
         coef = np.zeros((n_models, 1, n_outputs * width))
         coef[:, 0, width - 1 :: width] = self.scaling.starting_intercepts()
-        self.window = _SHORT if self.problem.shards.in_memory else _STREAMED
+        self.window = _SHORTEST if self.problem.shards.in_memory else _STREAMED
+        self._tame, self._last = self.problem.shards.in_memory, np.inf
         self._steering = SharedHessians(self.scaling, self.round, self.workers)
         everywhere = np.ones((n_models, 1), bool)
         gradient, deviance, products = self._evaluate(coef, everywhere, scored=n_models)
@@ -81,6 +82,12 @@ class LockstepSolver(Solver):
         if self._single and not self._single_precision_suffices(size, deviance, least):
             self._use_double_precision()
 
+    def _outline(self, n_slots: int) -> Bools:
+        """The points to evaluate in a window's first pass; the rest are interpolated."""
+        asked = np.full((self.round.n_models, n_slots), not self._tame)
+        asked[0] = asked[:, :: -max(n_slots // 4, 4)] = asked[self._steering.slots >= 0] = True
+        return asked
+
     def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None or supports.any() else np.inf)
         steps = NewtonSteps(
@@ -88,17 +95,23 @@ class LockstepSolver(Solver):
         )
         self._steering.plan_window(len(lambdas))
         for iteration in range(MAX_NEWTON_STEPS):
-            gradient, deviance, products = self._evaluate(steps.trial(), steps.open, scored=1)
+            asked = steps.open if iteration or supports is not None else self._outline(len(lambdas))
+            gradient, deviance, products = self._evaluate(steps.trial(), asked, scored=1)
+            if not iteration and not asked.all():
+                steps.interpolate(gradient, asked, min(self._last, lambdas[0] / 0.9))
             accepted = steps.judge(gradient, deviance[0], iteration)
             self._steering.adopt(products, accepted, self._quadratics)
-            slow = steps.step_from(accepted, iteration)
+            slow = steps.step_from(accepted, iteration, self._steering.fresh)
             if not steps.open.any():
                 break
             if iteration == _STALLED and self._single:
                 self._use_double_precision()
             self._steering.plan_pass(slow, steps.open)
         if self.problem.shards.in_memory and supports is None:
-            self.window = _LONG if iteration == 0 else _SHORT
+            self._tame = iteration < 3
+            growth = 2 if iteration < 2 else 1 if self._tame else 0.5
+            self.window = int(min(max(growth * self.window, _SHORTEST), _LONGEST))
+        self._last = lambdas[-1] if supports is None else np.inf
         points = steps.solutions()
         self._anchor = Points(*(part[:, -1:].copy() for part in points))
         shared, p = self.scaling.to_shared(points.coef.reshape(self._shape)), self.problem.n_columns

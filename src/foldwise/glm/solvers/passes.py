@@ -7,6 +7,7 @@ import numpy as np
 from foldwise.arrays import Floats, Ints
 from foldwise.glm import matrix
 from foldwise.glm.design import design_width, sort_by_cell, write_design
+from foldwise.glm.families.base import weighted
 from foldwise.glm.moments import Origin
 from foldwise.glm.rows import Rows, add
 from foldwise.parallel import thread_map
@@ -35,7 +36,8 @@ class WorkingRows:
 
     def __init__(self, rows: Rows, origin: Origin, training_weight: Floats, dtype: type) -> None:
         self.family, self.workers, self.dtype = origin.family, origin.workers, dtype
-        order, self.cells = sort_by_cell(origin.round.cells(rows), origin.round.n_cells)
+        cells = origin.round.cells(rows)
+        order, self.cells = sort_by_cell(cells, origin.round.n_cells)
         self.width = design_width(origin)
         if matrix.is_sparse(rows.X):
             from scipy import sparse
@@ -50,48 +52,71 @@ class WorkingRows:
         self._offset: Floats | None = (
             None if offset is None else offset.take(order, axis=1).astype(dtype)
         )
-        shares = origin.round.train / training_weight[:, None]
-        self._weights: Floats = np.empty((len(shares), len(rows)), dtype)
-        weights = None if rows.weights is None else rows.weights[order]
-        for share, span in zip(shares.T[:, :, None], self.cells, strict=True):
-            self._weights[:, span] = share if weights is None else share * weights[span]
+        self._train, self._cell_of_row = origin.round.train, cells[order]
+        unit = 1.0 if rows.weights is None else training_weight[0]  # Within the range of float32.
+        self._totals = training_weight / unit
+        self._row_weights: Floats | None = (
+            None if rows.weights is None else (rows.weights[order] / unit).astype(dtype)
+        )
 
-    def _at(self, span: slice, coefs: Floats, models: Ints) -> tuple[Floats, Any, Floats, Floats]:
-        """The design, y, eta and weights of some rows at some points."""
+    def _at(self, span: slice, coefs: Floats) -> tuple[Floats, Any, Floats]:
+        """The design, y and eta of some rows at some points."""
         design = matrix.dense(self._design[span])
         eta = (coefs.reshape(-1, self.width) @ design.T).reshape(*coefs.shape[:2], -1)
         if self._offset is not None:
             eta += self._offset[:, span]
         y = self._y[:, span] if self.family.separable else self._y
-        return design, y, eta, self._weights[models, None, span]
+        return design, y, eta
+
+    def _weights(self, span: slice, models: Ints) -> Floats:
+        """By model and row, before they are divided by the model's total."""
+        trains: Floats = (
+            self._train[models].take(self._cell_of_row[span], axis=1).astype(self.dtype)
+        )
+        return (trains if self._row_weights is None else trains * self._row_weights[span])[:, None]
+
+    def _residuals(self, span: slice, y: Any, eta: Floats, models: Ints) -> Floats:
+        if not self.family.separable:
+            distinct, which = np.unique(models, return_inverse=True)
+            return self.family.residuals(y, eta, self._weights(span, distinct)[which])
+        # Clearing the held-out rows touches a tenth of what weighting them all by 0 or 1 would.
+        residuals = self.family.gradient(y, eta)
+        if self._row_weights is not None:
+            weighted(residuals, self._row_weights[span])
+        held_out = ~self._train[models]
+        for cell in range(self._cell_of_row[span.start], int(self._cell_of_row[span.stop - 1]) + 1):
+            rows = self.cells[cell]
+            within = slice(max(rows.start - span.start, 0), rows.stop - span.start)
+            residuals[held_out[:, cell], :, within] = 0
+        return residuals
 
     def _gradients(
         self, span: slice, coefs: Floats, models: Ints, scored: int
     ) -> tuple[Floats, Floats]:
-        design, y, eta, weights = self._at(span, coefs, models)
-        deviance = (
-            self.family.total_deviance(y, eta[:scored], weights[:scored])
-            if scored > 0
-            else np.zeros(0)
-        )
-        residuals: Floats = self.family.residuals(y, eta, weights).astype(self.dtype, copy=False)
+        design, y, eta = self._at(span, coefs)
+        deviance: Floats = np.zeros(0)
+        if scored > 0:
+            alike = models[0] == models[:scored][-1]
+            weights = self._weights(span, models[: 1 if alike else scored])
+            deviance = self.family.total_deviance(y, eta[:scored], weights)
+        residuals: Floats = self._residuals(span, y, eta, models).astype(self.dtype, copy=False)
         return residuals.reshape(-1, len(design)) @ design, deviance
 
     def _hessian(self, rows: slice, coefs: Floats, models: Ints, out: Floats) -> None:
         height = rows.stop - rows.start
         step = max(_CHUNK_VALUES // coefs.size, 4 * coefs.size) if self.family.separable else height
         for span in matrix.spans(height, step):
-            design, y, eta, weights = self._at(
-                slice(rows.start + span.start, rows.start + span.stop), coefs, models
-            )
-            out += self.family.hessian(y, eta, weights, design)
+            part = slice(rows.start + span.start, rows.start + span.stop)
+            design, y, eta = self._at(part, coefs)
+            out += self.family.hessian(y, eta, self._weights(part, models), design)
+        out /= self._totals[models]
 
     def evaluate(self, request: Request) -> tuple[Floats, Floats, Floats]:
         """The gradients, the deviances and the Hessians that `request` asks for."""
         coefs: Floats = request.coefs.astype(self.dtype)
         models = request.models
         n_points, n_outputs, width = coefs.shape
-        everything = slice(0, self._weights.shape[1])
+        everything = slice(0, len(self._cell_of_row))
         # The tasks, and so the order of the sums, do not depend on the number of threads.
         if self.family.separable:
             chunk = max(_CHUNK_VALUES // max(n_points * n_outputs, width // 2), 256)
@@ -130,6 +155,8 @@ class WorkingRows:
             for (_, points), (gradient, deviance) in zip(tasks, results, strict=True):
                 gradients[points] += gradient.reshape(-1, n_outputs, width)
                 deviances[points][: len(deviance)] += deviance
+            gradients /= self._totals[models, None, None]
+            deviances /= self._totals[models]
             if self.family.overparameterised:  # Rounding must not push along the flat direction.
                 gradients -= gradients.mean(axis=1, keepdims=True)
         return gradients, deviances, hessians

@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm.kernels.on_gram import Points, minimize_on_gram
 from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, new_memory, new_scratch
-from foldwise.glm.matrix import aligned_zeros, padded
+from foldwise.glm.matrix import INDEX, aligned_zeros, padded
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import LEAST_DEVIANCE
 from foldwise.parallel import thread_map
@@ -23,7 +23,9 @@ class StackedTerms:
 
     def __init__(self, scaling: Scaling) -> None:
         problem = scaling.problem
-        self._limits = scaling.limits(slice(None), slice(None))
+        self._limits = scaling.limits(
+            scaling.scale[:, None] * scaling.response_unit[..., None], slice(None)
+        )
         self._intercept_limit = np.inf if problem.intercept else 0.0
         grouping = problem.columns.grouping(
             np.arange(problem.n_columns), problem.n_outputs, problem.family.grouped, intercepts=True
@@ -58,7 +60,7 @@ class Quadratics:
         self.least_deviance = LEAST_DEVIANCE * deviance + 1e-250
         self._kept = (
             np.empty((n_models, self.size, self.size)),
-            np.empty((n_models, self.size), np.int64),
+            np.empty((n_models, self.size), INDEX),
             new_memory(n_models),
         )
 
@@ -90,7 +92,7 @@ class Quadratics:
         ratios = np.zeros(len(lambdas)) if onward is None else onward
 
         def solve_some(models: Ints) -> None:
-            accuracy, width = (tol, self.least_deviance), self.hessians.shape[2]
+            accuracy, gradient = (tol, self.least_deviance), aligned_zeros(self.hessians.shape[2:])
             minimize_on_gram(
                 models,
                 self.hessians,
@@ -101,8 +103,8 @@ class Quadratics:
                 ratios,
                 pending,
                 accuracy,
-                aligned_zeros((width,)),
-                new_scratch(self.size, width),
+                gradient,
+                new_scratch(self.size, gradient),
             )
 
         models = np.flatnonzero(pending.any(axis=1))

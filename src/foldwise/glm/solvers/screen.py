@@ -1,4 +1,4 @@
-"""Which columns one model must solve on, and proof that it needed no others."""
+"""Which columns each model of a batch must solve on, and proof that it needed no others."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ _MARGIN = 0.4
 
 
 class Checkpoint(NamedTuple):
-    """Residuals (outputs, rows) with their exact standardized gradient (outputs, columns)."""
+    """Residuals (models, outputs, rows), and the standardized gradient in every column."""
 
     lam: float
     residuals: Floats
@@ -23,9 +23,12 @@ class Checkpoint(NamedTuple):
 class Screen:
     """Gradients are computed in full only at checkpoints, one to a window of penalties."""
 
-    def __init__(self, scaling: Scaling, model: int, weights: Floats, start: Checkpoint) -> None:
-        self._scaling, self._model, self._penalty = scaling, model, scaling.problem.columns
-        self._grouped = scaling.problem.family.grouped
+    def __init__(self, scaling: Scaling, models: slice, weights: Floats, start: Checkpoint) -> None:
+        self._penalty, self._grouped = scaling.problem.columns, scaling.problem.family.grouped
+        self._mean, self._scale = scaling.mean[models], scaling.scale[models]
+        self._norm = None if scaling.norm is None else scaling.norm[models, None]
+        self._usable, dtype = self._scale > 0, start.gradient.dtype
+        self._l1 = self._penalty.l1.astype(dtype)
         self._inverse_weights = np.divide(1, weights, out=np.zeros_like(weights), where=weights > 0)
         self.before = self.last = start
 
@@ -34,12 +37,12 @@ class Screen:
         before, last, least = self.before, self.last, float(lambdas[-1])
         gradient = last.gradient
         if last.lam < before.lam < np.inf:
-            reach = min((last.lam - least) / (before.lam - last.lam), 1.5)
-            gradient = gradient + reach * (gradient - before.gradient)
-        fall = 1 - least / (min(last.lam, lambdas[0] / 0.95) or 1.0)
-        threshold = self._penalty.l1 * (least * (1 - _MARGIN * min(fall, 0.3)))
-        usable = self._scaling.scale[self._model] > 0
-        return np.asarray(usable & (self._penalty.pull(gradient, self._grouped) >= threshold))
+            gradient = gradient - before.gradient
+            gradient *= min((last.lam - least) / (before.lam - last.lam), 1.5)
+            gradient += last.gradient
+        fall = 1 - least / (min(last.lam, float(lambdas[0]) / 0.95) or 1.0)
+        threshold = self._l1 * (least * (1 - _MARGIN * min(fall, 0.3)))
+        return np.asarray(self._usable & (self._penalty.pull(gradient, self._grouped) >= threshold))
 
     def record(self, checkpoint: Checkpoint) -> None:
         self.before, self.last = self.last, checkpoint
@@ -51,36 +54,41 @@ class Screen:
         blend's gradient is the blend of theirs, and by Cauchy-Schwarz e adds at most |x| |e|.
         """
         before, last, penalty = self.before, self.last, self._penalty
-        top = min(before.lam, lambdas[0] / 0.95)
-        share = ((top - lambdas) / (top - last.lam))[:, None, None].astype(residuals.dtype)
+        top = min(before.lam, float(lambdas[0]) / 0.95)
+        share = ((top - lambdas) / (top - last.lam)).astype(residuals.dtype).reshape(-1, 1, 1, 1)
         remainder = residuals - before.residuals - share * (last.residuals - before.residuals)
-        sizes = np.sqrt((remainder.astype(float) ** 2 @ self._inverse_weights).max(axis=1))
-        slack = float((sizes / lambdas).max())
-        norm = self._scaling.norm
-        if norm is not None or self._grouped or penalty.groups is not None:
-            norms = np.broadcast_to(1.0 if norm is None else norm[self._model], last.gradient.shape)
-            slack *= penalty.pull(norms, self._grouped)  # type: ignore[assignment]
-        ends = [
-            penalty.pull(end.gradient, self._grouped) / float(lam)
-            for end, lam in ((before, top), (last, last.lam))
-        ]
-        return np.asarray(np.maximum(*ends) > penalty.l1 - slack)
+        sizes = np.sqrt(
+            np.vecdot(np.square(remainder, dtype=float), self._inverse_weights).max(axis=2)
+        )
+        slack = (sizes / lambdas[:, None]).max(axis=0).astype(self._l1.dtype)[:, None]
+        if self._norm is not None or self._grouped or penalty.groups is not None:
+            norms = np.broadcast_to(1.0 if self._norm is None else self._norm, last.gradient.shape)
+            slack = slack * penalty.pull(norms, self._grouped)
+        reach, at_end = (penalty.pull(end.gradient, self._grouped) for end in (before, last))
+        reach /= top
+        at_end /= last.lam
+        np.maximum(reach, at_end, out=reach)
+        reach += slack
+        return np.asarray(reach > self._l1)
 
-    def review(self, store: ColumnStore, wanted: Bools, lambdas: Floats, residuals: Floats) -> int:
-        """How many of these solutions stand. Columns that a later one missed join `wanted`."""
-        scale, penalty = self._scaling.scale[self._model], self._penalty
-        outside = ~wanted & (scale > 0)
+    def review(
+        self, store: ColumnStore, wanted: Bools, lambdas: Floats, residuals: Floats
+    ) -> Bools:
+        """Which models left out a column that they needed. Those columns join `wanted`."""
+        wrong, outside, penalty = np.zeros(len(wanted), bool), self._usable & ~wanted, self._penalty
         if not outside.any():
-            return len(lambdas)
-        suspects = np.flatnonzero(outside & self._suspects(lambdas, residuals))
-        if not len(suspects):
-            return len(lambdas)
-        lines = store.lines(suspects, self._scaling.mean[self._model])
-        products = (lines @ residuals.reshape(-1, store.height).T).T * scale[suspects]
-        pull = penalty.pull(products.reshape(*residuals.shape[:2], -1), self._grouped, suspects)
-        pull /= lambdas[:, None] * penalty.l1[suspects]
-        wrong = (pull > 1).any(axis=1)
-        if not wrong.any():
-            return len(lambdas)
-        wanted[suspects[pull.max(axis=0) > 0.97]] = True
-        return int(wrong.argmax())
+            return wrong
+        relative = residuals / lambdas.astype(residuals.dtype).reshape(-1, 1, 1, 1)
+        for model, suspected in enumerate(outside & self._suspects(lambdas, residuals)):
+            suspects = np.flatnonzero(suspected)
+            if not len(suspects):
+                continue
+            products = store.some_products(suspects, relative[:, model], self._mean[model])
+            products *= self._scale[model].take(suspects).astype(products.dtype)
+            excess = penalty.pull(products, self._grouped, suspects).max(axis=0) / self._l1.take(
+                suspects
+            )
+            wrong[model] = excess.max() > 1
+            if wrong[model]:
+                wanted[model, suspects[excess > 0.97]] = True
+        return wrong

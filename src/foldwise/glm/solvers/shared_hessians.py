@@ -27,7 +27,8 @@ class SharedHessians:
         self.slots: Ints = np.where(scaling.atypical, 0, _NONE)
         self.slots[0] = 0
         self._points_since = self._points_in_one_pass = 0.0
-        self._fresh = False
+        #: Whether the shared Hessian was taken within this window.
+        self.fresh = False
 
     def requests(self, open: Bools) -> list[tuple[int, int | None]]:
         """The `hessians` of a `Request` whose points are the `open` ones."""
@@ -55,7 +56,7 @@ class SharedHessians:
             sums, sharing = sums.reshape(-1, *cells.shape[1:]), self._windows_alone <= 0
             runs = matrix.spans(len(sums), 2**18 // sums[0].size if sharing.all() else 1)
             updates += [(run.start, sums[run]) for run in runs if sharing[run.start]]
-            self._fresh = True
+            self.fresh = True
 
         def update(task: tuple[int, Floats]) -> None:
             models = slice(task[0], task[0] + len(task[1]))
@@ -68,7 +69,7 @@ class SharedHessians:
         self._points_since = np.inf
 
     def plan_window(self, n_slots: int) -> None:
-        """Refresh in the middle of the window, once the passes have cost as much as that will."""
+        """Refresh in the middle of the window, once the passes have cost a fair share of that."""
         problem = self._scaling.problem
         size = problem.n_outputs * (problem.n_columns + 1)
         # In multiply-adds of a matrix product; elementwise work is far slower for each value.
@@ -76,7 +77,7 @@ class SharedHessians:
         refresh = size**2 * (problem.n_rows / 2 + self._round.n_models * (50 + size / 4))
         # Where one pass has been enough, there is little for a fresh Hessian to save.
         easy = self._points_since <= self._points_in_one_pass
-        due = self._points_since * point >= refresh * (8 if easy else 1)
+        due = self._points_since * point >= refresh * (2 if easy else 0.25)
         due = due and not self._family.quadratic
         if due:
             self._points_since = self._points_in_one_pass = 0
@@ -85,15 +86,15 @@ class SharedHessians:
         self.slots = np.where(self._windows_alone > 0, n_slots // 2, _NONE)
         if due:
             self.slots[0] = n_slots // 2
-        self._fresh = False
+        self.fresh = False
 
     def plan_pass(self, slow: Floats, open: Bools) -> None:
         """Ask for Hessians at the slowest points, reopening model 0's if they are to be shared."""
         self.slots = np.where(slow.any(axis=1), slow.argmax(axis=1), _NONE)
-        if slow.any() and not self._fresh:
+        if slow.any() and not self.fresh:
             # A stale shared Hessian is the likelier cause, and the cheaper one to mend.
             self.slots[self._windows_alone <= 0] = _NONE
             self.slots[0] = slow.max(axis=0).argmax()
-            open[0, self.slots[0]] = self._fresh = True
+            open[0, self.slots[0]] = self.fresh = True
         alone = np.flatnonzero(self.slots[1:] != _NONE) + 1
         self._windows_alone[alone] = np.maximum(self._windows_alone[alone], _WINDOWS_ALONE)

@@ -2,37 +2,52 @@
 
 A model guesses its working set for a window of penalties, and solves them all. One product with X
 then gives every model's gradient at the end of the window, which clears nearly all other columns
-for the whole of it. A model that missed a column goes back to where that column first mattered.
+for the whole of it. A model that missed a column solves the window again.
 """
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from foldwise.arrays import Bools, Floats
-from foldwise.glm.models import Models
+from foldwise.glm import matrix
+from foldwise.glm.models import Models, join
 from foldwise.glm.moments import all_moments, training_weights
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import Solver
-from foldwise.glm.solvers.column_fit import ColumnFit, Solution
+from foldwise.glm.solvers.column_fit import ColumnFit
 from foldwise.glm.solvers.column_newton import TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
 from foldwise.glm.solvers.screen import Checkpoint, Screen
-from foldwise.parallel import thread_map
+from foldwise.glm.solvers.trail import Attempt
+from foldwise.glm.solvers.twins import later_twins
+from foldwise.parallel import Item, Result, in_turn, thread_map
+
+# Models are solved in batches, or Python's share of the work would keep threads waiting.
+_BATCH_ROWS = 2**16
+# With fewer rows than this in a batch, threads take turns at that share.
+_FEW_ROWS = 2**14
 
 
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, round: Round, workers: int) -> None:
         super().__init__(problem, round, workers)
         self.scaling = Scaling(problem, round, *all_moments(problem.rows, self.origin))
-        single = self._single_precision_suffices(1, 1, 1)
+        self.scaling.scale[later_twins(self.scaling, self.origin)] = 0
+        single = self._single_precision_suffices(100, 1, 1)
         self._store = ColumnStore(problem, np.float32 if single else np.float64, workers)
-        cells = round.cells(problem.rows)
-        self._scored_rows = [
-            np.flatnonzero(test[cells] | (not problem.family.separable)) for test in round.test
-        ]
-        self.window = 5
+        self._scored = np.zeros((round.n_models, self._store.height), bool)
+        held_out = round.test.take(round.cells(problem.rows), axis=1)
+        self._scored[1:, : held_out.shape[1]] = held_out | (not problem.family.separable)
+        self.window = 4 if matrix.is_sparse(problem.rows.X) else 5
         self.restart()
+
+    def _batches(self) -> list[slice]:
+        n_models, problem = self.round.n_models, self.problem
+        most = _BATCH_ROWS // (problem.n_rows * problem.n_outputs) * problem.family.separable
+        return matrix.spans(n_models, min(most, -(-n_models // self.workers)))
 
     def restart(self) -> None:
         problem, scaling, family = self.problem, self.scaling, self.problem.family
@@ -41,116 +56,113 @@ class WorkingSetSolver(Solver):
         y, offset = self.origin.response(problem.rows)
         y = family.prepare(np.pad(y, padding, "edge"), float)
         offset = None if offset is None else np.pad(offset, padding, "edge")
-        weights = np.pad(
-            training_weights(problem.rows, self.round) / scaling.weight[:, None], padding
-        )
+        shares = training_weights(problem.rows, self.round) / scaling.weight[:, None]
+        weights = np.pad(shares, padding)[:, None]
         self._fits = []
-        for model, unit in enumerate(scaling.response_unit):
-            own_y = y / unit[:, None] if family.quadratic else y
-            loss = TrainingLoss(family, own_y, offset, weights[model], problem.centred)
-            self._fits.append(ColumnFit(scaling, model, loss))
+        for models in self._batches():
+            own_y = y / scaling.response_unit[models, :, None] if family.quadratic else y
+            loss = TrainingLoss(
+                family, own_y, offset, weights[models], problem.n_outputs, problem.centred
+            )
+            self._fits.append(
+                ColumnFit(scaling, models, loss, self._scored[models], self._store.order)
+            )
+        self._deviance = self._fits[0].start_deviance[0]
         self._screens: list[Screen] = []
 
-    def _checkpoints(self, lam: float, residuals: Floats) -> list[Checkpoint]:
+    def _each(self, task: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
+        brief = self._fits[0].residuals.size < _FEW_ROWS
+        return thread_map(in_turn(task) if brief else task, batches, self.workers)
+
+    def _products(self, residuals: list[Floats]) -> Floats:
+        joined: Floats = np.concatenate(residuals, dtype=self._store.dtype)
+        return self._store.products(joined, self.scaling.mean)
+
+    def _checkpoint(
+        self, lam: float, models: slice, residuals: Floats, products: Floats
+    ) -> Checkpoint:
         """Residuals sum to zero wherever columns are centred, so only the scale is applied."""
-        products = self._store.products(residuals, self.scaling.mean)
-        return [
-            Checkpoint(lam, own, np.multiply(product, scale, dtype=own.dtype, order="C"))
-            for own, product, scale in zip(residuals, products, self.scaling.scale, strict=True)
-        ]
+        gradient = products[models].copy()
+        np.multiply(gradient, self.scaling.scale[models, None], out=gradient, dtype=gradient.dtype)
+        return Checkpoint(float(lam), residuals.astype(gradient.dtype), gradient)
 
     def _start_screens(self) -> None:
         if self._screens:
             return
-        with np.errstate(all="ignore"):
-            flat = [fit.loss.residuals(fit.trail[-1].eta) for fit in self._fits]
-        residuals: Floats = np.array(flat, self._store.dtype).reshape(
-            len(flat), self.problem.n_outputs, -1
-        )
-        self._screens = [
-            Screen(self.scaling, model, self._fits[model].loss.weights, start)
-            for model, start in enumerate(self._checkpoints(np.inf, residuals))
-        ]
+        products = self._products([fit.residuals for fit in self._fits])
+        for fit in self._fits:
+            start = self._checkpoint(np.inf, fit.models, fit.residuals, products)
+            self._screens.append(Screen(self.scaling, fit.models, fit.loss.weights, start))
 
     def gradient(self) -> Floats:
         self._start_screens()
-        return self._screens[0].last.gradient.astype(float)
+        return np.asarray(self._screens[0].last.gradient[0], float)
 
     def _watch_precision(self, least: float) -> None:
-        full = self._fits[0]
-        if self._store.dtype is np.float32 and not self._single_precision_suffices(
-            full.start_deviance, full.loss.deviance(full.trail[-1].eta), least
-        ):
-            self._store = ColumnStore(self.problem, np.float64, self.workers)
+        size = self._fits[0].start_deviance[0]
+        single = self._store.dtype is np.float32
+        if single and not self._single_precision_suffices(size, self._deviance, least):
+            self._store, self._screens = ColumnStore(self.problem, np.float64, self.workers), []
 
     def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None else np.inf)
         if supports is None:
-            self._follow_path(lambdas, tol)
-        else:
-            self._fit_supports(lambdas, tol, supports)
-        models = self._models()
-        for fit in self._fits:
-            del fit.trail[:-2]
-        return models
-
-    def _fit_supports(self, lambdas: Floats, tol: Floats, supports: Bools) -> None:
-        def fit_each(model: int) -> None:
-            fit = self._fits[model]
-            for lam, support in zip(lambdas[:, None], supports[model], strict=True):
-                fit.trail += fit.solve(
-                    self._store, support, lam, fit.tolerance(tol[model]), only=True
-                )[0]
-
+            return self._accept(self._follow_path(lambdas, tol))
         self._screens = []
-        thread_map(fit_each, range(len(self._fits)), self.workers)
+        steps = zip(lambdas[:, None], supports.swapaxes(0, 1), strict=True)
+        return join([self._accept(self._fit_supports(lam, tol, each)) for lam, each in steps])
 
-    def _follow_path(self, lambdas: Floats, tol: Floats) -> None:
-        def attempt(model: int) -> tuple[Bools, float, list[Solution], Floats]:
-            fit, wanted = self._fits[model], self._screens[model].candidates(lambdas)
-            tolerance = fit.tolerance(tol[model])
-            return wanted, tolerance, *fit.solve(self._store, wanted, lambdas, tolerance)
+    def _fit_supports(self, lam: Floats, tol: Floats, supports: Bools) -> list[Attempt]:
+        def solve(fit: ColumnFit) -> Attempt:
+            return fit.solve(self._store, supports[fit.models], lam, tol, only=True)
 
-        def settle(model: int) -> None:
-            fit, screen, left = self._fits[model], self._screens[model], lambdas
-            wanted, tolerance, solutions, residuals = attempts[model]
-            screen.record(checkpoints[model])
-            while True:
-                good = screen.review(self._store, wanted, left, residuals)
-                fit.trail += solutions[:good]
-                left = left[good:]
-                if not len(left):
-                    return
-                solutions, residuals = fit.solve(self._store, wanted, left, tolerance)
+        return self._each(solve, self._fits)
+
+    def _follow_path(self, lambdas: Floats, tol: Floats) -> list[Attempt]:
+        def guess(batch: int) -> tuple[Bools, Attempt]:
+            wanted = self._screens[batch].candidates(lambdas)
+            return wanted, self._fits[batch].solve(self._store, wanted, lambdas, tol)
+
+        def settle(batch: int) -> Attempt:
+            fit, screen, (wanted, attempt) = self._fits[batch], self._screens[batch], guesses[batch]
+            screen.record(
+                self._checkpoint(lambdas[-1], fit.models, attempt.residuals[-1], products)
+            )
+            while (wrong := screen.review(self._store, wanted, lambdas, attempt.residuals)).any():
+                attempt = fit.solve(self._store, wanted, lambdas, tol, redo=(attempt, wrong))
+            return attempt
 
         self._start_screens()
-        attempts = thread_map(attempt, range(len(self._fits)), self.workers)
-        checkpoints = self._checkpoints(lambdas[-1], np.array([each[-1][-1] for each in attempts]))
-        thread_map(settle, range(len(self._fits)), self.workers)
+        guesses = self._each(guess, range(len(self._fits)))
+        products = self._products([attempt.residuals[-1] for _, attempt in guesses])
+        return self._each(settle, range(len(self._fits)))
 
-    def _models(self) -> Models:
-        problem, scaling = self.problem, self.scaling
-        paths = [fit.trail[2:] for fit in self._fits]
-        used = np.zeros(problem.n_columns, bool)
-        used[np.concatenate([solution.columns for path in paths for solution in path])] = True
+    def _accept(self, attempts: list[Attempt]) -> Models:
+        problem, scaling, trails = self.problem, self.scaling, [each.trail for each in attempts]
+        count, used, places = len(trails[0].lambdas) - 2, np.zeros(problem.n_columns, bool), []
+        for fit, attempt in zip(self._fits, attempts, strict=True):
+            fit.trail, fit.residuals = attempt.trail.last(2), attempt.residuals[-1].copy()
+            new = attempt.trail.last(count)
+            model, output, column = fit.places(new.keys)
+            used[column] = True
+            places.append((fit.models.start + model, output, column, new.coefs))
         columns, position = np.flatnonzero(used), np.cumsum(used) - 1
-        coefs = np.zeros((len(paths), len(paths[0]), problem.n_outputs, len(columns)))
-        for model, path in enumerate(paths):
-            for step, solution in enumerate(path):
-                coefs[model, step][:, position[solution.columns]] = solution.coef
-        unit = scaling.response_unit[:, None]
-        coefs *= scaling.scale[:, None, None, columns] * unit[..., None]
-        intercepts = unit * np.array([[solution.intercepts for solution in path] for path in paths])
+        coefs = np.zeros((self.round.n_models, count, problem.n_outputs, len(columns)))
+        unit = scaling.response_unit
+        for model, output, column, values in places:
+            values *= scaling.scale.take(model * problem.n_columns + column) * unit[model, output]
+            coefs[model, :, output, position[column]] = values.T
+        intercepts = np.concatenate([trail.intercepts[2:] for trail in trails], axis=1) * unit
+        etas = [eta for attempt in attempts for eta in attempt.held_out]
         held_out = tuple(
-            np.array([each.eta.reshape(len(own), -1).take(rows, axis=1) for each in path])
-            * own[:, None]
-            + problem.response_centre[:, None]
-            for path, rows, own in zip(paths[1:], self._scored_rows, unit[1:, 0], strict=True)
+            eta * own[:, None] + problem.response_centre[:, None]
+            for eta, own in zip(etas[1:], unit[1:], strict=True)
         )
+        self._deviance = attempts[0].deviance[-1]
         return Models(
             columns,
-            *self._in_original_units(columns, coefs, intercepts),
-            np.array([self._fits[0].loss.deviance(solution.eta) for solution in paths[0]]),
-            np.array([all(each.converged for each in step) for step in zip(*paths, strict=True)]),
+            *self._in_original_units(columns, coefs, intercepts.swapaxes(0, 1)),
+            attempts[0].deviance,
+            np.asarray(np.hstack([each.converged for each in attempts]).all(axis=1)),
             held_out or None,
         )

@@ -1,11 +1,11 @@
-"""Long moves for when sweeps crawl. Each sets `work.target`, which `attempt` then tries."""
+"""A Newton step on the nonzero coefficients, for when sweeps crawl."""
 
 import math
 
 from foldwise.arrays import Floats
 from foldwise.glm.kernels import cholesky
 from foldwise.glm.kernels.operators import Operator, copy, move, partial
-from foldwise.glm.kernels.subproblem import ANDERSON_DEPTH, FACTOR_SIZE, Terms, Work, continued
+from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, Work
 from foldwise.glm.kernels.sweep import hessian_row
 from foldwise.jit import callee
 
@@ -14,66 +14,37 @@ _FIXED, _FREE, _SIGNED = 0.0, 1.0, 2.0
 
 
 @callee
-def attempt(
+def _attempt(
     operator: Operator, state: Floats, terms: Terms, lam: float, coef: Floats, work: Work
 ) -> bool:
     """Move to `work.target` if the objective is lower there.
 
-    Along a line, a quadratic changes by the step times its mean gradient at the two ends. No
+    Along a line, a quadratic changes by the step times its gradient half way. No
     objectives are subtracted, so the comparison holds for steps of 1e-10.
     """
-    target, trial = work.target, work.probe
-    copy(trial, state)
+    target, halfway = work.target, work.probe
+    copy(halfway, state)
     rise = 0.0
     for j in range(len(coef)):
         if target[j] != coef[j]:
-            rise += (target[j] - coef[j]) * partial(operator, state, j) / 2
-            move(operator, trial, j, target[j] - coef[j])
+            move(operator, halfway, j, (target[j] - coef[j]) / 2)
     for g in range(len(terms.l1)):
         before = after = growth = 0.0
-        for j in terms.members[terms.starts[g] : terms.starts[g + 1]]:
+        for position in range(terms.starts[g], terms.starts[g + 1]):
+            j = terms.members[position]
             before, after, step = before + coef[j] ** 2, after + target[j] ** 2, target[j] - coef[j]
             if step != 0:
                 gained = step * (target[j] + coef[j])
                 growth += gained
-                rise += (step * partial(operator, trial, j) + lam * terms.l2[j] * gained) / 2
+                rise += step * partial(operator, halfway, j) + lam * terms.l2[j] * gained / 2
         if growth != 0:
             rise += lam * terms.l1[g] * growth / (math.sqrt(before) + math.sqrt(after))
-    if rise < 0:
-        copy(state, trial)
+    lower = -math.inf < rise < 0
+    if lower:
+        for i in range(len(state)):
+            state[i] = 2 * halfway[i] - state[i]
         copy(coef, target[: len(coef)])
-    return rise < 0
-
-
-@callee
-def aim_by_anderson(terms: Terms, coef: Floats, work: Work) -> None:
-    """Aim at the blend of the last sweeps whose steps most nearly cancel."""
-    depth, history, blend = ANDERSON_DEPTH, work.history, work.right
-    products = work.direction
-    for a in range(depth):
-        blend[a] = 1.0
-        for b in range(a + 1):
-            a0, a1, b0, b1 = history[a], history[a + 1], history[b], history[b + 1]
-            total = 0.0
-            for j in range(len(coef)):
-                total += work.curvature[j] * (a1[j] - a0[j]) * (b1[j] - b0[j])
-            products[a * depth + b] = products[b * depth + a] = total
-        products[a * depth + a] *= 1 + 1e-10
-    for a in range(depth):  # Gauss-Jordan on products @ blend = 1.
-        for b in range(depth):
-            ratio = 0.0 if a == b else products[b * depth + a] / products[a * depth + a]
-            blend[b] -= ratio * blend[a]
-            for c in range(depth):
-                products[b * depth + c] -= ratio * products[a * depth + c]
-    total = 0.0
-    for a in range(depth):
-        blend[a] /= products[a * depth + a]
-        total += blend[a]
-    for j in range(len(coef)):
-        shift = 0.0
-        for a in range(depth):
-            shift += blend[a] * (history[a + 1, j] - coef[j])
-        work.target[j] = continued(coef[j] + shift / total, coef[j], terms.lower[j], terms.upper[j])
+    return lower
 
 
 @callee
@@ -133,7 +104,7 @@ def _factor_free_set(
 
 
 @callee
-def aim_by_newton(
+def newton_step(
     operator: Operator,
     state: Floats,
     terms: Terms,
@@ -141,8 +112,11 @@ def aim_by_newton(
     coef: Floats,
     work: Work,
     count: int,
-) -> None:
-    """Aim at the minimum over the nonzero coefficients, letting go of each that meets a kink."""
+) -> bool:
+    """Minimise over the nonzero coefficients, letting go of each that meets a kink.
+
+    Returns whether that lowered the objective. If not, nothing has moved.
+    """
     size = _factor_free_set(operator, state, terms, lam, coef, work, count)
     target, order, direction = work.target, work.order, work.direction
     copy(target, coef)
@@ -168,3 +142,4 @@ def aim_by_newton(
         _forget(work, size, blocked)
         size -= 1
     work.memory[FACTOR_SIZE] = size
+    return _attempt(operator, state, terms, lam, coef, work)
