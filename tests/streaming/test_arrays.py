@@ -122,3 +122,9 @@ def test_rows_that_change_between_passes_are_refused():
     restless = da.arange(100.0, chunks=50).map_blocks(random.permutation, meta=np.zeros(0))
     with pytest.raises(fw.InputError, match="changed between two passes"):
         fw.cv_glm(restless[:, None], restless)
+
+
+def test_separation_is_found_in_streamed_rows(arrays):
+    X = arrays[0]
+    fit = fw.cv_glm(da.from_array(X, UNEVEN), X[:, 0] > np.median(X[:, 0]), family="binomial")
+    assert "separation" in [finding.kind for finding in fit.curve.read().findings]

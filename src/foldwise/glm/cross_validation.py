@@ -190,7 +190,7 @@ def cross_validate_path(
         split, lacking = empty.args
         raise InputError(
             f"The training rows of fold {plan.names[split]} have no {lacking}: all are held out. "
-            "Use folds that spread them, as the default stratified ones do."
+            "Use folds that share them out, or more rows that have them."
         ) from None
     scores = scores[:, :, steps]
     _check_scorable(problem, plan, metric, int(np.count_nonzero(~np.isnan(scores[0]).all(axis=1))))

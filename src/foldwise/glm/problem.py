@@ -109,7 +109,7 @@ class Problem:
                 raise InputError(
                     f"The number of {name} is {count}, but a fit needs at least {fewest}. {remedy}"
                 )
-        if self.family.separable and (seen.lowest == seen.highest).all():
+        if (seen.lowest == seen.highest).all():
             counted = self.family.link_name == "log" and seen.lowest[0] > 0
             if not (counted and seen.has_offset):
                 raise InputError(

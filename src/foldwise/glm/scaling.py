@@ -22,8 +22,9 @@ def _spread(mean_square: Floats, explained: Floats) -> Floats:
     return np.sqrt(variance, out=variance)
 
 
-def _unlike_first(spreads: Floats) -> Bools:
-    return np.asarray(((spreads > 0) & (spreads < 0.6 * spreads[0])).any(axis=1))
+def _narrower(spreads: Floats, share: float) -> Bools:
+    """The models in which something that still varies has under this share of model 0's spread."""
+    return np.asarray(((spreads > 0) & (spreads < share * spreads[0])).any(axis=1))
 
 
 class Scaling:
@@ -69,7 +70,9 @@ class Scaling:
         sd = _spread(second, explained)
         self.full_sd = sd[0].copy()
         #: The models whose rows are so unlike the whole that its Hessian would mislead them.
-        self.atypical = _unlike_first(sd) | _unlike_first(self._response_size)
+        self.atypical = _narrower(sd, 0.6) | _narrower(self._response_size, 0.6)
+        #: The models whose held-out rows lie far out on some column, as on a rare level.
+        self.levered = _narrower(sd, 0.92)
         plain = problem.penalty.standardize and problem.centred
         #: The root mean square of each model's columns, unless all are 1.
         self.norm = None if plain else np.hypot(sd, self.mean - self.shift)

@@ -161,7 +161,7 @@ class PathValidation:
     def _separated(self) -> bool:
         """Whether some fit classifies every row correctly, with too few predictors for chance."""
         problem, path = self.problem, self.path()
-        if not (isinstance(problem.family, Binomial | Multinomial) and problem.shards.in_memory):
+        if not isinstance(problem.family, Binomial | Multinomial):
             return False
         modest = np.flatnonzero(path.n_predictors <= max(problem.n_rows / 10, 2))
         last = (
@@ -169,6 +169,9 @@ class PathValidation:
             if problem.n_columns < problem.n_rows / 2
             else modest.max(initial=0)
         )
+        # Until it explains half the deviance a fit is far from that, and the rows need not be read.
+        if path.deviance is not None and path.deviance[last] > self._null_deviance / 2:
+            return False
         model = path.intercepts[last], path.coef(last), self.fill if len(problem.missing) else None
         return not problem.shards.total(partial(_error_rate, family=problem.family, model=model))
 

@@ -76,10 +76,15 @@ def _check_lines(rows: Rows, family: Family, labels: Labels) -> None:
     for values, usable, name, rule in checks:
         if not usable.all():
             row, line = np.argwhere(~usable.T)[0]
+            value, place = values[line, row], labels.place(rows.first_row + row)
+            if np.isnan(value):
+                raise InputError(
+                    f"The {name} is missing (NaN) in {place}. Fill it in, or remove that row."
+                )
             other = ", or choose another family" if values is rows.y else ""
             raise InputError(
-                f"The {name} is {values[line, row]:g} in {labels.place(rows.first_row + row)}, "
-                f"but {rule}. Correct or remove that row{other}."
+                f"The {name} is {value:g} in {place}, but {rule}. "
+                f"Correct or remove that row{other}."
             )
 
 
@@ -101,8 +106,8 @@ def refuse_predictors(rows: Rows, labels: Labels, impute: bool) -> None:
                 row, column = divmod(entry, X.shape[1])
             value = values[entry]
             remedy = "Correct or remove that row."
-            if np.isnan(value):
-                remedy = "Fill it in, or pass a data frame to have gaps imputed within each fold."
+            if np.isnan(value) and not matrix.is_sparse(X):
+                remedy = "Fill it in, or give missing='impute' to have it imputed in each fold."
             raise InputError(
                 f"The value in {labels.place(rows.first_row + span.start + row)}, "
                 f"{labels.column(column)} is {'NaN' if np.isnan(value) else f'{value:g}'}, "

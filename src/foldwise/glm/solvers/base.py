@@ -8,10 +8,11 @@ import numpy as np
 
 from foldwise.arrays import Bools, Floats, Ints
 from foldwise.glm.models import Models
-from foldwise.glm.moments import Origin
+from foldwise.glm.moments import CellTotals, Origin
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.scaling import Scaling
+from foldwise.glm.twins import drop_twins
 
 # Errors are measured against the residual deviance, down to this share of the starting deviance.
 LEAST_DEVIANCE = 1e-6
@@ -53,6 +54,10 @@ class Solver(ABC):
         self.origin = Origin(
             problem.family, problem.centre, problem.missing, problem.response_centre, round, threads
         )
+
+    def _standardize(self, cells: CellTotals, sums: tuple[Floats, Floats, Floats]) -> None:
+        self.scaling = Scaling(self.problem, self.round, cells, sums)
+        drop_twins(self.scaling, self.origin)
 
     @abstractmethod
     def restart(self) -> None:

@@ -51,7 +51,8 @@ class ColumnStore:
         #: The squared error that each coefficient's updates leave in the residuals, as their share.
         self.rounding = 8 * float(np.finfo(dtype).eps) ** 2
         #: The most variables that a Cholesky factor may hold, so that it stays small beside X.
-        self.largest_factor = min(max(math.isqrt(self._lines.size) // 2, 520), 4100)
+        room = math.isqrt(self._lines.size) // 2
+        self.largest_factor = min(max(room, 200 if self._sparse else 520), 4100)
 
     def lines(self, columns: Ints, mean: Floats) -> Matrix:
         """A copy of some columns, as lines, with the gaps filled by one model's `mean`."""

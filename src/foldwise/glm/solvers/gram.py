@@ -17,7 +17,6 @@ from foldwise.glm.moments import CellTotals, Origin, cell_totals
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.rows import Rows
-from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import Solver, onward
 from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessians
 from foldwise.parallel import thread_map
@@ -73,9 +72,7 @@ class GramSolver(Solver):
         products = products.reshape(-1, width, width)
         weight = (round.train @ totals.weight)[:, None]
         ones, squares = products[:, p] * weight, products.diagonal(axis1=1, axis2=2) * weight
-        self.scaling = Scaling(
-            problem, round, totals, (ones[:, :p], squares[:, :p], ones[:, p + 1 : -1])
-        )
+        self._standardize(totals, (ones[:, :p], squares[:, :p], ones[:, p + 1 : -1]))
         gradient = -self.scaling.gradient_from_shared(products[:, None, None, -1, :-1])[:, :, 0]
         self._start = Points(np.zeros_like(gradient), gradient, products[:, -1:, -1].copy())
         self._products, self._terms = products, StackedTerms(self.scaling)

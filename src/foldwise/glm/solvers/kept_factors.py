@@ -26,7 +26,8 @@ class KeptFactors:
         """The factors, orders and memories, while each model solves for its run of `keys`."""
         factors, (n_models, room, _) = self._factors, self._factors.shape
         needed = min(int(np.diff(edges).max()) + 8, largest)
-        if room < needed:
+        hopeless = np.diff(edges).min() > 4 * largest
+        if room < needed and not hopeless:
             factors = np.empty((n_models, *(min(2 * needed, largest),) * 2))
             factors[:, :room, :room] = self._factors
         orders = np.empty(factors.shape[:2], INDEX)

@@ -16,7 +16,6 @@ from foldwise.glm.moments import all_moments
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.rows import Shards
-from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import MAX_NEWTON_STEPS, Solver
 from foldwise.glm.solvers.newton_steps import NewtonSteps
 from foldwise.glm.solvers.passes import Request, WorkingRows
@@ -27,13 +26,13 @@ from foldwise.glm.solvers.shared_hessians import SharedHessians
 _SHORTEST, _LONGEST, _STREAMED = 4, 24, 20
 # After this many passes in one window, rounding may be what holds it back.
 _STALLED = 20
+_LEVERED_TOL = 1e-5
 
 
 class LockstepSolver(Solver):
     def __init__(self, problem: Problem, round: Round, workers: int) -> None:
         super().__init__(problem, round, workers)
-        moments = problem.shards.total(partial(all_moments, origin=self.origin))
-        self.scaling = Scaling(problem, round, *moments)
+        self._standardize(*problem.shards.total(partial(all_moments, origin=self.origin)))
         self._shape = round.n_models, -1, problem.n_outputs, problem.n_columns + 1
         self._terms = StackedTerms(self.scaling)
         self._single = self._single_precision_suffices(1, 1, 1)
@@ -90,6 +89,8 @@ class LockstepSolver(Solver):
 
     def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None or supports.any() else np.inf)
+        # Rows held out far along a column magnify an error that the training rows barely feel.
+        tol = np.where(self.scaling.levered, np.minimum(tol, _LEVERED_TOL), tol)
         steps = NewtonSteps(
             self._quadratics, self._anchor, lambdas, self._terms.within(supports), tol
         )

@@ -15,14 +15,12 @@ from foldwise.glm.models import Models, join
 from foldwise.glm.moments import all_moments, training_weights
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
-from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.base import Solver
 from foldwise.glm.solvers.column_fit import ColumnFit
 from foldwise.glm.solvers.column_newton import TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
 from foldwise.glm.solvers.screen import Checkpoint, Screen
 from foldwise.glm.solvers.trail import Attempt
-from foldwise.glm.solvers.twins import later_twins
 from foldwise.parallel import Item, Result, in_turn, thread_map
 
 # Models are solved in batches, or Python's share of the work would keep threads waiting.
@@ -34,8 +32,7 @@ _FEW_ROWS = 2**14
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, round: Round, workers: int) -> None:
         super().__init__(problem, round, workers)
-        self.scaling = Scaling(problem, round, *all_moments(problem.rows, self.origin))
-        self.scaling.scale[later_twins(self.scaling, self.origin)] = 0
+        self._standardize(*all_moments(problem.rows, self.origin))
         single = self._single_precision_suffices(100, 1, 1)
         self._store = ColumnStore(problem, np.float32 if single else np.float64, workers)
         self._scored = np.zeros((round.n_models, self._store.height), bool)

@@ -10,11 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from foldwise.arrays import Bools, Floats
-from foldwise.glm import matrix
+from foldwise.arrays import Floats
 from foldwise.glm.moments import Origin, column_sums, training_weights
 from foldwise.glm.scaling import Scaling
 from foldwise.parallel import thread_map
+
+# An indicator of k rows in n has a standardized mean of about sqrt(k / n).
+_RARE = 32
 
 
 def _fingerprints(scaling: Scaling, origin: Origin, seed: int) -> Floats:
@@ -33,22 +35,25 @@ def _fingerprints(scaling: Scaling, origin: Origin, seed: int) -> Floats:
     return np.abs(prints, out=prints)
 
 
-def later_twins(scaling: Scaling, origin: Origin) -> Bools:
-    """By model: the columns that equal an earlier one, with the same lasso penalty."""
+def _any_alike(scaling: Scaling) -> bool:
+    """Whether two rarely used columns have the same standardized mean, as twins would."""
+    means = np.sort(np.abs(scaling.mean * scaling.scale), axis=1)
+    rare = (means > 1e-9) & (means < np.sqrt(_RARE / scaling.count[:, None]))
+    return bool((rare[:, 1:] & (means[:, 1:] - means[:, :-1] < 1e-13)).any())
+
+
+def drop_twins(scaling: Scaling, origin: Origin) -> None:
+    """Keep each model from using a column that equals an earlier one with the same penalty."""
     problem, penalty = scaling.problem, scaling.problem.columns
-    twins = np.zeros(scaling.scale.shape, bool)
     lasso = penalty.l1_ratio == 1 and penalty.groups is None and not penalty.limited
-    # Only columns that repeat a value can differ in held-out rows alone without being copies.
-    discrete = (matrix.dense(problem.rows.X[:16]) == problem.centre).sum(axis=0) > 1
-    if not (lasso and problem.centred and discrete.any()):
-        return twins
+    if not (lasso and problem.centred and problem.shards.in_memory and _any_alike(scaling)):
+        return
     prints = thread_map(partial(_fingerprints, scaling, origin), range(2), origin.workers)
-    for later, first, second in zip(twins, *prints, strict=True):
+    for scale, first, second in zip(scaling.scale, *prints, strict=True):
         order = np.argsort(first)
         order = order[first[order] > 1e-9]
-        differs = (np.diff(first[order], prepend=-1) > 1e-13) | (
-            np.abs(np.diff(second[order], prepend=-1)) > 1e-13
-        )
-        later[order] = True
-        later[np.minimum.reduceat(order, np.flatnonzero(differs))] = False
-    return twins
+        gaps = np.abs(np.diff([first[order], second[order]], prepend=-1)).max(axis=0)
+        earliest = np.minimum.reduceat(order, np.flatnonzero(gaps > 1e-13))
+        kept = scale[earliest]
+        scale[order] = 0
+        scale[earliest] = kept
