@@ -99,38 +99,3 @@ def thread_map(
         if not helper.cancel():
             helper.result()
     return results
-
-
-_turns = threading.local()
-
-
-def in_turn(function: Callable[[Item], Result]) -> Callable[[Item], Result]:
-    """`function`, run by one thread at a time except while it is `out_of_turn`.
-
-    NumPy lets go of the GIL in every call. When those last microseconds, two threads spend longer
-    waking each other than working.
-    """
-    turn = threading.Lock()
-
-    def waiting(item: Item) -> Result:
-        with turn:
-            _turns.held = turn
-            try:
-                return function(item)
-            finally:
-                _turns.held = None
-
-    return waiting
-
-
-@contextmanager
-def out_of_turn() -> Iterator[None]:
-    """Let the next thread have its turn during a long call that does not need the GIL."""
-    turn = getattr(_turns, "held", None)
-    if turn:
-        turn.release()
-    try:
-        yield
-    finally:
-        if turn:
-            turn.acquire()

@@ -179,6 +179,7 @@ class Curvature(NamedTuple):
 
 @kernel
 def minimize_on_columns(
+    models: Ints,
     selection: Selection,
     curvature: Curvature,
     reweighted: Bools,
@@ -193,7 +194,7 @@ def minimize_on_columns(
     state: Floats,
     scratch: tuple[Array, ...],
 ) -> None:
-    """Minimise the quadratic models where `pending`, and clear those that converge.
+    """Minimise the quadratics of these `models` where `pending`, and clear those that converge.
 
     `start` is a point and its residuals. `end` receives the minimum and the residuals expected.
     Row m of `bounds` is where model m's coefficients and groups begin in `joined`. `accuracy` is
@@ -201,10 +202,10 @@ def minimize_on_columns(
     """
     (point, residuals), (goal, expected), (tolerance, costs) = start, end, accuracy
     factors, orders, memories = kept
-    copy(goal.coef, point.coef)
-    for m in range(len(pending)):
+    for m in models:
         own, groups = slice(bounds[m, 0], bounds[m + 1, 0]), slice(bounds[m, 1], bounds[m + 1, 1])
         shifts = goal.intercepts[m]
+        copy(goal.coef[own], point.coef[own])
         columns = Columns(
             selection.matrix,
             selection.column[own],

@@ -24,10 +24,16 @@ class ColumnFit:
     """
 
     def __init__(
-        self, scaling: Scaling, models: slice, loss: TrainingLoss, scored: Bools, order: Ints
+        self,
+        scaling: Scaling,
+        models: slice,
+        loss: TrainingLoss,
+        scored: Bools,
+        order: Ints,
+        workers: int,
     ) -> None:
         self._scaling, self._problem, self._order = scaling, scaling.problem, order
-        self.models, self.loss = models, loss
+        self.models, self.loss, self._workers = models, loss, workers
         intercepts = scaling.starting_intercepts()[models]
         self._shape = *intercepts.shape, len(order)
         no_keys = np.zeros(0, np.int64)
@@ -101,7 +107,7 @@ class ColumnFit:
         trail = self.trail.continued(keys, lambdas)
         open = np.ones(len(wanted), bool) if redo is None else redo[1]
         with np.errstate(all="ignore"), self._factors.on(keys, edges, largest) as kept:
-            newton = ColumnNewton(self.loss, selection, terms, bounds, costs, kept)
+            newton = ColumnNewton(self.loss, selection, terms, bounds, costs, kept, self._workers)
             before, last = map(newton.point, trail.coefs[:2], trail.intercepts[:2])
             deviance = np.fmax(self.loss.deviance(last.eta), LEAST_DEVIANCE * self.start_deviance)
             share = tol[self.models] ** 2 + store.rounding * np.diff(edges)

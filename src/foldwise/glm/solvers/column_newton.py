@@ -21,7 +21,7 @@ from foldwise.glm.kernels.on_columns import (
 )
 from foldwise.glm.kernels.subproblem import FACTOR_SIZE, Terms, new_scratch
 from foldwise.glm.solvers.base import MAX_NEWTON_STEPS, allowance
-from foldwise.parallel import out_of_turn
+from foldwise.parallel import thread_map
 
 Solved = tuple[Point, Floats, Bools]
 """A point, the residuals there, and which models converged."""
@@ -64,6 +64,7 @@ class ColumnNewton:
         bounds: Ints,
         costs: Floats,
         kept: tuple[Floats, Ints, Floats],
+        workers: int,
     ) -> None:
         self._loss, self._selection, self._terms, self._bounds = loss, selection, terms, bounds
         self._costs, self._kept = costs, kept
@@ -76,8 +77,12 @@ class ColumnNewton:
             np.empty((size, n_outputs)),
             np.empty(size),
         )
-        state = matrix.aligned_zeros((n_outputs * (n_rows + 1),), dtype)
-        self._room = state, new_scratch(int(np.diff(bounds[:, 0]).max()), state)
+        # A task should outlast the tenth of a millisecond that it takes to wake a thread.
+        n_tasks = min(workers, n_models, 1 + size * n_rows // 2**18)
+        self._tasks = []
+        for models in np.array_split(np.arange(n_models)[::-1].copy(), n_tasks):
+            state = matrix.aligned_zeros((n_outputs * (n_rows + 1),), dtype)
+            self._tasks.append((models, state, new_scratch(np.diff(bounds[:, 0]).max(), state)))
         #: The models whose row weights are due to be taken afresh.
         self._stale = np.ones(n_models, bool)
 
@@ -111,16 +116,12 @@ class ColumnNewton:
             self._reweight(point.eta, stale)
         end = Point(*map(np.empty_like, point)), np.empty_like(residuals)
         problem = self._selection, self._curvature, stale, self._terms, self._bounds, lam
-        with out_of_turn():
-            minimize_on_columns(
-                *problem,
-                (point, residuals),
-                end,
-                pending,
-                (tolerance, self._costs),
-                self._kept,
-                *self._room,
-            )
+        given = *problem, (point, residuals), end, pending, (tolerance, self._costs), self._kept
+        thread_map(
+            lambda task: minimize_on_columns(task[0], *given, *task[1:]),
+            self._tasks,
+            len(self._tasks),
+        )
         return end
 
     def _between(self, start: Point, end: Point, fraction: Floats) -> Point:

@@ -8,7 +8,8 @@ from foldwise.arrays import Bools, Floats
 from foldwise.glm.scaling import Scaling
 from foldwise.glm.solvers.column_store import ColumnStore
 
-# A column is taken if it is forecast to come within this share of the fall in lambda.
+# A column is taken if it is forecast to come within this share of the fall in lambda. A model that
+# has missed one doubles the share for a while.
 _MARGIN = 0.4
 
 
@@ -31,6 +32,7 @@ class Screen:
         self._l1 = self._penalty.l1.astype(dtype)
         self._inverse_weights = np.divide(1, weights, out=np.zeros_like(weights), where=weights > 0)
         self.before = self.last = start
+        self._margin = np.full((len(weights), 1), _MARGIN)
 
     def candidates(self, lambdas: Floats) -> Bools:
         """The columns whose gradient, on its present course, nears the penalty in this window."""
@@ -41,7 +43,8 @@ class Screen:
             gradient *= min((last.lam - least) / (before.lam - last.lam), 1.5)
             gradient += last.gradient
         fall = 1 - least / (min(last.lam, float(lambdas[0]) / 0.95) or 1.0)
-        threshold = self._l1 * (least * (1 - _MARGIN * min(fall, 0.3)))
+        threshold = self._l1 * (least * (1 - self._margin * min(fall, 0.3))).astype(self._l1.dtype)
+        self._margin = np.maximum(0.9 * self._margin, _MARGIN)
         return np.asarray(self._usable & (self._penalty.pull(gradient, self._grouped) >= threshold))
 
     def record(self, checkpoint: Checkpoint) -> None:
@@ -90,5 +93,6 @@ class Screen:
             )
             wrong[model] = excess.max() > 1
             if wrong[model]:
+                self._margin[model] = min(2 * self._margin[model, 0], 2)
                 wanted[model, suspects[excess > 0.97]] = True
         return wrong

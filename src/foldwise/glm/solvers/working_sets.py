@@ -5,8 +5,6 @@ then gives every model's gradient at the end of the window, which clears nearly 
 for the whole of it. A model that missed a column solves the window again.
 """
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
 from foldwise.arrays import Bools, Floats
@@ -21,12 +19,12 @@ from foldwise.glm.solvers.column_newton import TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
 from foldwise.glm.solvers.screen import Checkpoint, Screen
 from foldwise.glm.solvers.trail import Attempt
-from foldwise.parallel import Item, Result, in_turn, thread_map
+from foldwise.parallel import thread_map
 
 # Models are solved in batches, or Python's share of the work would keep threads waiting.
 _BATCH_ROWS = 2**16
-# With fewer rows than this in a batch, threads take turns at that share.
-_FEW_ROWS = 2**14
+# With fewer rows than this among all the models, threads share only the kernel of a single batch.
+_FEW_ROWS = 2**15
 
 
 class WorkingSetSolver(Solver):
@@ -43,8 +41,11 @@ class WorkingSetSolver(Solver):
 
     def _batches(self) -> list[slice]:
         n_models, problem = self.round.n_models, self.problem
-        most = _BATCH_ROWS // (problem.n_rows * problem.n_outputs) * problem.family.separable
-        return matrix.spans(n_models, min(most, -(-n_models // self.workers)))
+        rows = problem.n_rows * problem.n_outputs
+        even_share = n_models if rows * n_models < _FEW_ROWS else -(-n_models // self.workers)
+        return matrix.spans(
+            n_models, min(_BATCH_ROWS // rows, even_share) * problem.family.separable
+        )
 
     def restart(self) -> None:
         problem, scaling, family = self.problem, self.scaling, self.problem.family
@@ -55,21 +56,24 @@ class WorkingSetSolver(Solver):
         offset = None if offset is None else np.pad(offset, padding, "edge")
         shares = training_weights(problem.rows, self.round) / scaling.weight[:, None]
         weights = np.pad(shares, padding)[:, None]
-        self._fits = []
-        for models in self._batches():
+        self._fits, batches = [], self._batches()
+        for models in batches:
             own_y = y / scaling.response_unit[models, :, None] if family.quadratic else y
             loss = TrainingLoss(
                 family, own_y, offset, weights[models], problem.n_outputs, problem.centred
             )
             self._fits.append(
-                ColumnFit(scaling, models, loss, self._scored[models], self._store.order)
+                ColumnFit(
+                    scaling,
+                    models,
+                    loss,
+                    self._scored[models],
+                    self._store.order,
+                    self.workers if len(batches) == 1 else 1,
+                )
             )
         self._deviance = self._fits[0].start_deviance[0]
         self._screens: list[Screen] = []
-
-    def _each(self, task: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
-        brief = self._fits[0].residuals.size < _FEW_ROWS
-        return thread_map(in_turn(task) if brief else task, batches, self.workers)
 
     def _products(self, residuals: list[Floats]) -> Floats:
         joined: Floats = np.concatenate(residuals, dtype=self._store.dtype)
@@ -113,7 +117,7 @@ class WorkingSetSolver(Solver):
         def solve(fit: ColumnFit) -> Attempt:
             return fit.solve(self._store, supports[fit.models], lam, tol, only=True)
 
-        return self._each(solve, self._fits)
+        return thread_map(solve, self._fits, self.workers)
 
     def _follow_path(self, lambdas: Floats, tol: Floats) -> list[Attempt]:
         def guess(batch: int) -> tuple[Bools, Attempt]:
@@ -130,9 +134,9 @@ class WorkingSetSolver(Solver):
             return attempt
 
         self._start_screens()
-        guesses = self._each(guess, range(len(self._fits)))
+        guesses = thread_map(guess, range(len(self._fits)), self.workers)
         products = self._products([attempt.residuals[-1] for _, attempt in guesses])
-        return self._each(settle, range(len(self._fits)))
+        return thread_map(settle, range(len(self._fits)), self.workers)
 
     def _accept(self, attempts: list[Attempt]) -> Models:
         problem, scaling, trails = self.problem, self.scaling, [each.trail for each in attempts]
