@@ -103,7 +103,8 @@ class ColumnFit:
         if only:
             held = ~wanted[model, columns]
             terms.lower[held] = terms.upper[held] = 0
-        largest = min(self.residuals[0].size + 8, store.largest_factor)
+        # The lasso ends with no more coefficients than rows, but may pass through more.
+        largest = min(self.residuals[0].size + 64, store.largest_factor)
         trail = self.trail.continued(keys, lambdas)
         open = np.ones(len(wanted), bool) if redo is None else redo[1]
         with np.errstate(all="ignore"), self._factors.on(keys, edges, largest) as kept:

@@ -23,7 +23,7 @@ from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessia
 from foldwise.glm.solvers.shared_hessians import SharedHessians
 
 # Penalties to a window. A pass over streamed rows costs far more than the arithmetic in it.
-_SHORTEST, _LONGEST, _STREAMED = 4, 24, 20
+_SHORTEST, _LONGEST, _STREAMED = 4, 16, 20
 # After this many passes in one window, rounding may be what holds it back.
 _STALLED = 20
 _LEVERED_TOL = 1e-5

@@ -69,7 +69,7 @@ class SharedHessians:
         self._points_since = np.inf
 
     def plan_window(self, n_slots: int) -> None:
-        """Refresh in the middle of the window, once the passes have cost a fair share of that."""
+        """Refresh in the middle of the window, once the passes have cost half as much as that."""
         problem = self._scaling.problem
         size = problem.n_outputs * (problem.n_columns + 1)
         # In multiply-adds of a matrix product; elementwise work is far slower for each value.
@@ -77,7 +77,7 @@ class SharedHessians:
         refresh = size**2 * (problem.n_rows / 2 + self._round.n_models * (50 + size / 4))
         # Where one pass has been enough, there is little for a fresh Hessian to save.
         easy = self._points_since <= self._points_in_one_pass
-        due = self._points_since * point >= refresh * (2 if easy else 0.25)
+        due = self._points_since * point >= refresh * (4 if easy else 0.5)
         due = due and not self._family.quadratic
         if due:
             self._points_since = self._points_in_one_pass = 0
