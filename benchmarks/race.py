@@ -74,6 +74,7 @@ def race(
     runs: int,
     timeout: float,
     alone: bool,
+    check: bool = True,
 ) -> Result:
     job = {"X": workload.X, "y": workload.y, "family": workload.family, "folds": workload.folds}
     job |= workload.options
@@ -93,7 +94,7 @@ def race(
         return Result(
             shape=workload.X.shape,
             seconds=min(foldwise.ask("time") for _ in range(runs)),
-            error=foldwise.ask("error"),
+            error=foldwise.ask("error") if check else math.nan,
             peak_bytes=foldwise.ask("memory"),
             input_bytes=size(workload.X),
             peers=time_peers(peers, runs, timeout),

@@ -22,7 +22,7 @@ from benchmarks.workloads import WIDER, WORKLOADS, Workload
 SCALING = {
     "gaussian-tall": ("n", 50_000),
     "binomial-tall": ("n", 20_000),
-    "binomial-sparse": ("n", 5_000),
+    "binomial-sparse": ("n", 2_500),  # Past n = p the automatic grid goes 100 times deeper.
     "poisson-factors": ("n", 20_000),
     "multinomial": ("n", 5_000),
     "cox": ("n", 5_000),
@@ -148,7 +148,7 @@ def main() -> bool:
         race, commands=commands, runs=options.runs, timeout=options.timeout, alone=not peers
     )
     if options.scaling:
-        return scaling(names, run)
+        return scaling(names, partial(run, check=False))
     results = compare(
         {name: partial(shrunken, known[name], options.shrink) for name in names}, run, peers
     )

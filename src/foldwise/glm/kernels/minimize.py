@@ -14,6 +14,7 @@ from foldwise.glm.kernels.operators import Operator, copy
 from foldwise.glm.kernels.subproblem import (
     FACTOR_PENALTY,
     FACTOR_SIZE,
+    PATIENCE,
     SETBACKS,
     SWEEP_PROGRESS,
     Terms,
@@ -24,7 +25,6 @@ from foldwise.glm.kernels.sweep import sweep
 from foldwise.jit import callee
 
 MAX_SWEEPS = 20_000
-_CIRCLING = 3
 
 
 @callee
@@ -88,7 +88,7 @@ def minimize(
             if terms.l2[j] > 0:
                 memory[FACTOR_SIZE] = 0
         memory[FACTOR_PENALTY] = lam
-    if memory[SETBACKS] < _CIRCLING:
+    if memory[SETBACKS] < memory[PATIENCE]:
         memory[SETBACKS] *= 0.9
     negligible = 1e-6 * tolerance / (len(coef) + 1)
     everything, polished, trust, seed = True, False, 1.0, 1
@@ -102,7 +102,7 @@ def minimize(
         # Where many columns share one strong factor, as genes do, a fixed order chases it round in
         # circles and a random one is tens of times quicker. But it costs cache misses, and the
         # lasso should prefer the first of two equal columns, so it waits for signs of circling.
-        shuffled = memory[SETBACKS] >= _CIRCLING
+        shuffled = memory[SETBACKS] >= memory[PATIENCE]
         if shuffled:
             seed = _shuffle(work.active[:count], seed)
         if previous == 0:

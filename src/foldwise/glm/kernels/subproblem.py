@@ -9,7 +9,7 @@ from foldwise.glm.matrix import INDEX, aligned_zeros
 from foldwise.jit import inlined
 
 # What a solver remembers between calls, as positions in `Work.memory`.
-FACTOR_SIZE, FACTOR_PENALTY, SWEEP_PROGRESS, SETBACKS = range(4)
+FACTOR_SIZE, FACTOR_PENALTY, SWEEP_PROGRESS, SETBACKS, PATIENCE = range(5)
 
 
 class Terms(NamedTuple):
@@ -45,10 +45,12 @@ class Work(NamedTuple):
     direction: Floats
 
 
-def new_memory(*shape: int) -> Floats:
+def new_memory(*shape: int, sparse: bool = False) -> Floats:
     """The memory of a solver that has factored nothing and has yet to time a sweep."""
-    memory = np.zeros((*shape, 4))
+    memory = np.zeros((*shape, 5))
     memory[..., SWEEP_PROGRESS] = 0.3
+    # The recent setbacks that call for a random order, which costs sparse columns far more.
+    memory[..., PATIENCE] = 30 if sparse else 3
     return memory
 
 

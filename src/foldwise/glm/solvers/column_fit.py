@@ -45,7 +45,9 @@ class ColumnFit:
             self.start_deviance, self.residuals = loss.deviance(eta), loss.residuals(eta)
         self._scored = np.flatnonzero(np.broadcast_to(scored[:, None], eta.shape))
         self._scored_ends = np.cumsum(scored.sum(axis=1)) * eta.shape[1]
-        self._factors, self._pace = KeptFactors(len(eta), loss.family.quadratic), np.ones(len(eta))
+        sparse = matrix.is_sparse(self._problem.rows.X)
+        self._factors = KeptFactors(len(eta), loss.family.quadratic, sparse)
+        self._pace = np.ones(len(eta))
 
     def places(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
         """The model, output and column of each of a trail's keys."""

@@ -16,8 +16,8 @@ class KeptFactors:
     `keys` are those of the coefficients in each model's factor.
     """
 
-    def __init__(self, n_models: int, lasting: bool) -> None:
-        self._lasting, self._memory = lasting, new_memory(n_models)
+    def __init__(self, n_models: int, lasting: bool, sparse: bool) -> None:
+        self._lasting, self._memory = lasting, new_memory(n_models, sparse=sparse)
         self._factors: Floats = np.empty((n_models, 0, 0))
         self.keys: list[Ints] = [np.zeros(0, np.int64)] * n_models
 
