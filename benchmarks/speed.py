@@ -49,7 +49,9 @@ def shrunken(make: Callable[..., Workload], factor: int) -> Workload:
     """A quick stand-in for a synthetic workload, to try the harness with."""
     sizes = getattr(make, "keywords", {})
     floors = {"n": 300, "p": 80}
-    return make(**{d: min(sizes[d], max(floors[d], sizes[d] // factor)) for d in floors if sizes})
+    return make(
+        **{d: min(sizes[d], max(floors[d], sizes[d] // factor)) for d in floors if d in sizes}
+    )
 
 
 def compare(

@@ -42,3 +42,12 @@ def test_a_ridge_on_columns_that_share_one_strong_factor_equals_its_closed_form(
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     exact = Z.T @ np.linalg.solve(Z @ Z.T + 40 * 0.05 / y.std() * np.eye(40), y - y.mean())
     np.testing.assert_allclose(path.coef(0.05) * X.std(axis=0), exact, atol=1e-6)
+
+
+def test_a_sign_limit_keeps_a_column_and_its_negative_apart():
+    X, y, _ = rare_words()
+    X[:, :3] = 0
+    X[:4, 0], X[:4, 1], X[:4, 2], y[:4] = -1, 1, 2, 20
+    coef = fw.glm_path(X, y, lower=0, lambdas=[1.0]).coef(1.0)
+    assert coef[1] > 5
+    assert coef[0] == coef[2] == 0

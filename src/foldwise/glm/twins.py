@@ -32,7 +32,14 @@ def _fingerprints(scaling: Scaling, origin: Origin, seed: int) -> Floats:
         1, problem.columns.l1, out=0 * problem.columns.l1, where=problem.columns.l1 > 0
     )
     prints[:, problem.missing] = 0
-    return np.abs(prints, out=prints)
+    # A sign limit tells a column from its negative, and from a free twin. Other limits add up.
+    lower, upper = problem.columns.lower, problem.columns.upper
+    free, signed = np.isinf(lower) & np.isinf(upper), np.isinf(lower) ^ np.isinf(upper)
+    signed &= (lower == 0) | (upper == 0)
+    if free.all():
+        return np.abs(prints, out=prints)
+    marked = 4 + np.where(upper == 0, -prints, prints)
+    return np.where(free, np.abs(prints), marked * (signed & (prints != 0)))
 
 
 def _any_alike(scaling: Scaling) -> bool:
@@ -45,7 +52,7 @@ def _any_alike(scaling: Scaling) -> bool:
 def drop_twins(scaling: Scaling, origin: Origin) -> None:
     """Keep each model from using a column that equals an earlier one with the same penalty."""
     problem, penalty = scaling.problem, scaling.problem.columns
-    lasso = penalty.l1_ratio == 1 and penalty.groups is None and not penalty.limited
+    lasso = penalty.l1_ratio == 1 and penalty.groups is None
     if not (lasso and problem.centred and problem.shards.in_memory and _any_alike(scaling)):
         return
     prints = thread_map(partial(_fingerprints, scaling, origin), range(2), origin.workers)

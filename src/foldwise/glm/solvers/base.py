@@ -17,6 +17,8 @@ from foldwise.glm.twins import drop_twins
 # Errors are measured against the residual deviance, down to this share of the starting deviance.
 LEAST_DEVIANCE = 1e-6
 MAX_NEWTON_STEPS = 200
+# For folds whose held-out rows, far along some column, magnify errors that training barely feels.
+LEVERED_TOL = 1e-5
 
 # glibc returns freed memory to the system unless it has seen a larger block freed, and faulting
 # each temporary array back in can take a third of a fit. This block is never touched.

@@ -52,7 +52,8 @@ class ColumnStore:
         self.rounding = 8 * float(np.finfo(dtype).eps) ** 2
         #: The most variables that a Cholesky factor may hold, so that it stays small beside X.
         room = math.isqrt(self._lines.size) // 2
-        self.largest_factor = min(max(room, 200 if self._sparse else 520), 4100)
+        least = 200 if self._sparse and n_rows > 2000 else 520
+        self.largest_factor = min(max(room, least), 4100)
 
     def lines(self, columns: Ints, mean: Floats) -> Matrix:
         """A copy of some columns, as lines, with the gaps filled by one model's `mean`."""

@@ -16,7 +16,7 @@ from foldwise.glm.moments import all_moments
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
 from foldwise.glm.rows import Shards
-from foldwise.glm.solvers.base import MAX_NEWTON_STEPS, Solver
+from foldwise.glm.solvers.base import LEVERED_TOL, MAX_NEWTON_STEPS, Solver
 from foldwise.glm.solvers.newton_steps import NewtonSteps
 from foldwise.glm.solvers.passes import Request, WorkingRows
 from foldwise.glm.solvers.quadratics import Quadratics, StackedTerms, new_hessians
@@ -26,7 +26,6 @@ from foldwise.glm.solvers.shared_hessians import SharedHessians
 _SHORTEST, _LONGEST, _STREAMED = 4, 16, 20
 # After this many passes in one window, rounding may be what holds it back.
 _STALLED = 20
-_LEVERED_TOL = 1e-5
 
 
 class LockstepSolver(Solver):
@@ -89,8 +88,7 @@ class LockstepSolver(Solver):
 
     def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None or supports.any() else np.inf)
-        # Rows held out far along a column magnify an error that the training rows barely feel.
-        tol = np.where(self.scaling.levered, np.minimum(tol, _LEVERED_TOL), tol)
+        tol = np.where(self.scaling.levered, np.minimum(tol, LEVERED_TOL), tol)
         steps = NewtonSteps(
             self._quadratics, self._anchor, lambdas, self._terms.within(supports), tol
         )
