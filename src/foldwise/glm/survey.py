@@ -126,13 +126,17 @@ def survey(rows: Rows, family: Family, labels: Labels, impute: bool) -> Survey:
     y = rows.y if len(used) == len(rows) else rows.y[:, used]
     missing = np.zeros(X.shape[1], dtype=bool)
     if impute and not matrix.is_sparse(X):
-        missing = np.isnan(X.min(axis=0))
+        with np.errstate(all="ignore"):
+            missing = np.isnan(np.ones(len(X), X.dtype) @ X)
     centre, response_centre = np.full(X.shape[1], np.nan), np.full(len(y), np.nan)
     if len(used):
         sample = _nine_of(used)
         centre = matrix.typical(matrix.dense(X[sample]))
         for j in np.flatnonzero(missing):
-            seen = used[~np.isnan(X[used, j])]
+            for candidates in (used[:: len(used) // 4096 + 1], used):
+                seen = candidates[~np.isnan(X[candidates, j])]
+                if len(seen) >= len(sample):
+                    break
             centre[j] = matrix.typical(X[_nine_of(seen), j])[0] if len(seen) else np.nan
         working = rows.y[:, sample] - (0 if rows.offset is None else rows.offset[:, sample])
         response_centre = matrix.typical(working.T)
