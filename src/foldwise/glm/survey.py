@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.arrays import Bools, Floats, Ints
+from foldwise.arrays import Bools, Floats, Ints, array_place
 from foldwise.errors import InputError
 from foldwise.glm import matrix
 from foldwise.glm.families import Family
@@ -16,17 +16,13 @@ from foldwise.glm.rows import Rows
 _GOLDEN_STEPS = np.arange(1, 10) * 0.6180339887 % 1
 
 
-def _row_number(row: int) -> str:
-    return f"row {row} (counting from 0)"
-
-
 @dataclass(frozen=True)
 class Labels:
     """What error messages call the columns, the classes and the rows."""
 
     columns: Sequence[str] | None = None
     classes: Sequence[str] | None = None
-    place: Callable[[int], str] = _row_number
+    place: Callable[[int], str] = array_place
 
     def column(self, j: int) -> str:
         return f"column {j}" if self.columns is None else f"column {self.columns[j]!r}"

@@ -2,7 +2,7 @@
 
 Two rare words that occur in the same training row are one column once standardized. The lasso may
 share their coefficient in any way, yet held-out rows tell the ways apart: on word counts, by a
-third of a standard error. Leaving out all but the first makes the answer unique.
+third of a standard error. Leaving out all but the first settles it.
 """
 
 from dataclasses import replace

@@ -19,6 +19,8 @@ LEAST_DEVIANCE = 1e-6
 MAX_NEWTON_STEPS = 200
 # For folds whose held-out rows, far along some column, magnify errors that training barely feels.
 LEVERED_TOL = 1e-5
+# Nearly every fold of rare columns is levered, but over this many rows the errors average out.
+ROWS_TO_AVERAGE = 2000
 
 # glibc returns freed memory to the system unless it has seen a larger block freed, and faulting
 # each temporary array back in can take a third of a fit. This block is never touched.

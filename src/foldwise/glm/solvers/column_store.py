@@ -9,6 +9,7 @@ from foldwise.glm import matrix
 from foldwise.glm.kernels.blocks import LANES, sparse_products
 from foldwise.glm.kernels.operators import Dense, Sparse
 from foldwise.glm.problem import Problem
+from foldwise.glm.solvers.base import ROWS_TO_AVERAGE
 from foldwise.parallel import thread_map
 
 _BATCH = 32
@@ -52,7 +53,7 @@ class ColumnStore:
         self.rounding = 8 * float(np.finfo(dtype).eps) ** 2
         #: The most variables that a Cholesky factor may hold, so that it stays small beside X.
         room = math.isqrt(self._lines.size) // 2
-        least = 200 if self._sparse and n_rows > 2000 else 520
+        least = 200 if self._sparse and n_rows > ROWS_TO_AVERAGE else 520
         self.largest_factor = min(max(room, least), 4100)
 
     def lines(self, columns: Ints, mean: Floats) -> Matrix:

@@ -13,7 +13,7 @@ from foldwise.glm.models import Models, join
 from foldwise.glm.moments import all_moments, training_weights
 from foldwise.glm.problem import Problem
 from foldwise.glm.rounds import Round
-from foldwise.glm.solvers.base import LEVERED_TOL, Solver
+from foldwise.glm.solvers.base import LEVERED_TOL, ROWS_TO_AVERAGE, Solver
 from foldwise.glm.solvers.column_fit import ColumnFit
 from foldwise.glm.solvers.column_newton import TrainingLoss
 from foldwise.glm.solvers.column_store import ColumnStore
@@ -25,14 +25,13 @@ from foldwise.parallel import thread_map
 _BATCH_ROWS = 2**16
 # With fewer rows than this among all the models, threads share only the kernel of a single batch.
 _FEW_ROWS = 2**15
-# Nearly every fold of rare columns is levered, but over this many rows the errors average out.
-_ROWS_TO_AVERAGE = 2000
 
 
 class WorkingSetSolver(Solver):
     def __init__(self, problem: Problem, round: Round, workers: int) -> None:
         super().__init__(problem, round, workers)
         self._standardize(*all_moments(problem.rows, self.origin))
+        # Residuals held in float32 gather rounding at every update, so the margin is wider.
         single = self._single_precision_suffices(100, 1, 1)
         self._store = ColumnStore(problem, np.float32 if single else np.float64, workers)
         self._scored = np.zeros((round.n_models, self._store.height), bool)
@@ -109,7 +108,7 @@ class WorkingSetSolver(Solver):
 
     def advance(self, lambdas: Floats, tol: Floats, supports: Bools | None = None) -> Models:
         self._watch_precision(lambdas[-1] if supports is None else np.inf)
-        if self.problem.n_rows < _ROWS_TO_AVERAGE:
+        if self.problem.n_rows < ROWS_TO_AVERAGE:
             tol = np.where(self.scaling.atypical, np.minimum(tol, LEVERED_TOL), tol)
         if supports is None:
             return self._accept(self._follow_path(lambdas, tol))
