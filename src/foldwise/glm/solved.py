@@ -169,8 +169,9 @@ class PathValidation:
             if problem.n_columns < problem.n_rows / 2
             else modest.max(initial=0)
         )
-        # Until it explains half the deviance a fit is far from that, and the rows need not be read.
-        if path.deviance is not None and path.deviance[last] > self._null_deviance / 2:
+        # A pass over streamed rows is not worth taking for a fit that leaves half the deviance.
+        weak = path.deviance is not None and path.deviance[last] > self._null_deviance / 2
+        if weak and not problem.shards.in_memory:
             return False
         model = path.intercepts[last], path.coef(last), self.fill if len(problem.missing) else None
         return not problem.shards.total(partial(_error_rate, family=problem.family, model=model))
